@@ -1,0 +1,35 @@
+//! Apache Avro for microcontrollers: `no_std`, with no heap.
+//!
+//! Each layer is usable alone and imports only from those above it.
+//!
+//! | Layer | Its job |
+//! |---|---|
+//! | [`wire`] | Varints, floats and lengths on byte slices |
+//! | [`schema`] | The flat table that describes a schema, its parser and its fingerprints |
+//! | [`stream`] | The resumable, table-driven encoder and decoder |
+//! | [`resolve`] | Reading data that was written with another schema |
+//! | [`record`] | Generated types and serde |
+//! | [`container`] | Object container files (`.avro`) |
+//! | [`link`] | Messages and frames for byte streams and packet radios |
+//! | [`rpc`] | Avro RPC |
+//! | [`log`] | The logger that survives power cuts |
+#![no_std]
+
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+pub mod container;
+mod error;
+pub mod link;
+pub mod log;
+pub mod record;
+pub mod resolve;
+pub mod rpc;
+pub mod schema;
+pub mod stream;
+pub mod wire;
+
+pub use error::{Error, ErrorKind};
+pub use heapless;
+pub use record::Record;
+pub use schema::Schema;

@@ -1,0 +1,1 @@
+//! Messages and frames for byte streams and packet radios.

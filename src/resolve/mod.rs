@@ -1,0 +1,1 @@
+//! Reading data that was written with another schema.

@@ -1,0 +1,1 @@
+//! The resumable, table-driven encoder and decoder.

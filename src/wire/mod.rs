@@ -1,0 +1,8 @@
+//! Varints, floats and lengths on byte slices: the only code that knows how a value is spelt.
+
+pub mod read;
+pub mod size;
+pub mod write;
+
+/// The largest length of a string or bytes, and the largest count of a block. It is Java's limit.
+pub const MAX_LEN: usize = i32::MAX as usize;
