@@ -1,0 +1,14 @@
+//! `cargo xtask demo link`.
+
+use anyhow::{Result, bail};
+
+/// Runs the whole job.
+pub fn run(_args: &[String]) -> Result<()> {
+    bail!("`demo link` is not built")
+}
+
+/// The job's part of `cargo xtask test`.
+pub fn ci() -> Result<()> {
+    println!("skipped: `demo link` is not built");
+    Ok(())
+}

@@ -1,0 +1,6 @@
+//! `cargo xtask demo`: firmware on emulated boards, checked from the outside.
+
+pub mod link;
+pub mod rpc;
+pub mod sd;
+pub mod stream;

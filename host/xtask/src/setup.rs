@@ -1,0 +1,15 @@
+//! `cargo xtask setup`: installs everything that the other jobs need.
+
+use anyhow::Result;
+
+use crate::tools::{install, java, python};
+
+/// Installs what is missing. What it may not install, it names with the command to type.
+pub fn run() -> Result<()> {
+    install::programs(&install::PROGRAMS)?;
+    install::rust_components()?;
+    install::rust_targets(&install::TARGETS)?;
+    java::class_path()?;
+    python::command()?;
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! `cargo xtask test`: every check, as CI runs them.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::tools::{Run, cargo, firmware, install, java, root};
+use crate::{bench, demo, fuzz, interop, portability, power_cut, setup};
+
+type Step = (&'static str, fn() -> Result<()>);
+
+const STEPS: &[Step] = &[
+    ("setup", setup::run),
+    ("fmt", fmt),
+    ("clippy", clippy),
+    ("boards", boards),
+    ("tests", tests),
+    ("targets", targets),
+    ("features", features),
+    ("docs", docs),
+    ("demo-sd", demo::sd::ci),
+    ("demo-stream", demo::stream::ci),
+    ("demo-link", demo::link::ci),
+    ("demo-rpc", demo::rpc::ci),
+    ("power-cut", power_cut::ci),
+    ("bench", bench::ci),
+    ("portability", portability::ci),
+    ("interop", interop::ci),
+    ("fuzz", fuzz::ci),
+];
+
+/// Runs the named steps, or all. A step that fails does not stop the others, except for `setup`.
+pub fn run(names: &[String]) -> Result<()> {
+    let all = STEPS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" ");
+    if names == ["--list"] {
+        println!("{all}");
+        return Ok(());
+    }
+    for name in names {
+        ensure!(STEPS.iter().any(|step| step.0 == name), "no step `{name}`. The steps are: {all}");
+    }
+    let mut summary = String::new();
+    let mut failed = Vec::new();
+    let began = Instant::now();
+    for &(name, step) in STEPS {
+        if !names.is_empty() && !names.iter().any(|wanted| wanted == name) {
+            continue;
+        }
+        println!("== {name}");
+        let started = Instant::now();
+        let verdict = match step() {
+            Ok(()) => "ok",
+            Err(error) if name == "setup" => return Err(error),
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                failed.push(name);
+                "FAILED"
+            }
+        };
+        let line = format!("{name:<12} {:>6.1} s  {verdict}\n", started.elapsed().as_secs_f32());
+        print!("{line}");
+        summary += &line;
+    }
+    println!("\n{summary}{:<12} {:>6.1} s", "total", began.elapsed().as_secs_f32());
+    ensure!(failed.is_empty(), "to repeat what failed: cargo xtask test {}", failed.join(" "));
+    Ok(())
+}
+
+fn fmt() -> Result<()> {
+    cargo("fmt --all --check").run()?;
+    if root().join("fuzz/Cargo.toml").is_file() {
+        cargo("fmt --check --manifest-path fuzz/Cargo.toml").run()?;
+    }
+    firmware::boards()?.iter().try_for_each(|board| firmware::cargo(board, "fmt --check")?.run())
+}
+
+fn clippy() -> Result<()> {
+    cargo("clippy --quiet --workspace --all-targets --all-features -- -D warnings").run()
+}
+
+fn boards() -> Result<()> {
+    firmware::boards()?.iter().try_for_each(|board| {
+        let mut clippy = firmware::cargo(board, "clippy --quiet --release -- -D warnings")?;
+        clippy.run().with_context(|| format!("in boards/{board}"))
+    })
+}
+
+fn tests() -> Result<()> {
+    java::class_path()?;
+    // With this set, a test that finds no Java fails where it would otherwise be skipped.
+    cargo("test --quiet --workspace --no-fail-fast").env("AVROLET_REQUIRE_TOOLS", "1").run()
+}
+
+/// The core, with every feature that firmware can have, for each kind of processor.
+fn targets() -> Result<()> {
+    install::rust_targets(&install::TARGETS)?;
+    let features = core_features()?.into_iter().filter(|(_, std)| !std).map(|(name, _)| name);
+    let mut build = cargo("build --quiet --package avrolet --features");
+    build.arg(features.collect::<Vec<_>>().join(","));
+    for target in ["thumbv6m-none-eabi", "thumbv7em-none-eabihf", "riscv32imac-unknown-none-elf"] {
+        build.args(["--target", target]);
+    }
+    build.run()
+}
+
+/// The core with no feature, and with each one alone.
+fn features() -> Result<()> {
+    install::rust_targets(&install::TARGETS)?;
+    for (feature, needs_std) in core_features()?.into_iter().chain([(String::new(), false)]) {
+        let mut clippy = cargo("clippy --quiet --package avrolet --no-default-features");
+        if !needs_std {
+            clippy.args(["--target", "thumbv6m-none-eabi"]);
+        }
+        clippy.args(["--features", &feature, "--", "-D", "warnings"]).run()?;
+    }
+    Ok(())
+}
+
+fn docs() -> Result<()> {
+    cargo("doc --quiet --no-deps --all-features --package avrolet")
+        .env("RUSTDOCFLAGS", "-D warnings")
+        .run()
+}
+
+/// Each feature of the core, and whether it needs `std`.
+fn core_features() -> Result<Vec<(String, bool)>> {
+    let metadata = cargo("metadata --no-deps --format-version 1").read()?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+    let mut packages = metadata["packages"].as_array().into_iter().flatten();
+    let core = packages.find(|package| package["name"] == "avrolet");
+    let features = core.and_then(|core| core["features"].as_object()).context("no features")?;
+    let needs_std = |name: &str, enables: &serde_json::Value| {
+        name == "std" || enables.as_array().is_some_and(|list| list.contains(&"std".into()))
+    };
+    Ok(features.iter().map(|(name, enables)| (name.clone(), needs_std(name, enables))).collect())
+}
