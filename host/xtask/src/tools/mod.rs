@@ -8,15 +8,11 @@ pub mod java;
 pub mod python;
 pub mod qemu;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-
-/// The project's top folder.
-pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask lies in host/xtask")
-}
+pub use avrolet_test_support::root;
 
 /// The folder `target/NAME`, created if it is missing.
 pub fn target_dir(name: &str) -> Result<PathBuf> {
