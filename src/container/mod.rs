@@ -1,1 +1,39 @@
-//! Object container files.
+//! Object container files (`.avro`).
+//!
+//! | To | In firmware | With `std` |
+//! |---|---|---|
+//! | Write | [`Header`] and [`Block`], or `io::Writer` | `FileWriter` |
+//! | Read | [`Parser`] | `FileReader` |
+
+mod block;
+mod codec;
+pub mod compress;
+mod datum;
+mod error;
+mod header;
+#[cfg(feature = "std")]
+mod host;
+mod parser;
+mod window;
+
+pub use block::Block;
+pub use codec::Codec;
+pub use datum::{Datum, Encoded};
+pub use error::{Damage, Fault, IoError};
+pub use header::Header;
+#[cfg(feature = "std")]
+pub use host::{FileBlock, FileError, FileHeader, FileReader, FileWriter, Limits};
+pub use parser::{BlockInfo, Parser, Part};
+pub use window::Window;
+
+/// The 16 random bytes that end the header and every block of one file.
+pub type SyncMarker = [u8; 16];
+
+/// The unit in which cards are written, in bytes.
+pub const SECTOR: usize = 512;
+
+/// The first bytes of every container file.
+pub const MAGIC: [u8; 4] = *b"Obj\x01";
+
+const SCHEMA_KEY: &[u8] = b"avro.schema";
+const CODEC_KEY: &[u8] = b"avro.codec";

@@ -1,0 +1,35 @@
+//! The codecs that firmware writes with. None needs a heap, and only the one chosen is linked.
+
+mod deflate;
+mod matches;
+mod snappy;
+
+pub use deflate::{Deflate, Stored};
+pub use snappy::Snappy;
+
+use super::{Codec, Window};
+
+/// Turns a block's records into its data.
+pub trait Compressor {
+    /// The codec to name in the header.
+    const CODEC: Codec;
+
+    /// Does the work for one block.
+    fn compress(&mut self, _plain: &[u8]) {}
+
+    /// Puts the data for the `plain` that was last compressed. It may be called many times.
+    fn write(&self, plain: &[u8], out: &mut Window<'_>);
+}
+
+/// The `null` codec.
+#[derive(Clone, Copy, Debug)]
+pub struct Null;
+
+impl Compressor for Null {
+    const CODEC: Codec = Codec::Null;
+
+    #[inline]
+    fn write(&self, plain: &[u8], out: &mut Window<'_>) {
+        out.put(plain);
+    }
+}

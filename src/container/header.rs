@@ -1,0 +1,74 @@
+//! The header of a file that is being written.
+
+use super::window::padding;
+use super::{CODEC_KEY, Codec, MAGIC, SCHEMA_KEY, SyncMarker, Window};
+use crate::{Error, ErrorKind, Record};
+
+/// A file's schema and user metadata.
+#[derive(Clone, Copy, Debug)]
+pub struct Header<'a> {
+    schema: &'a str,
+    metadata: &'a [(&'a str, &'a str)],
+    tag: u32,
+}
+
+impl<'a> Header<'a> {
+    /// For records of a generated type.
+    pub const fn of<'r, T: Record<'r>>() -> Self {
+        Self { schema: T::SCHEMA_TEXT, metadata: &[], tag: T::DIGEST as u32 }
+    }
+
+    /// For records with no generated type. `schema` is self-contained JSON, written as it is.
+    pub const fn from_text(schema: &'a str) -> Self {
+        Self { schema, metadata: &[], tag: 0 }
+    }
+
+    /// Sets the user metadata. Values are text, since some readers refuse anything else.
+    ///
+    /// Keys that start with `avro.` are reserved, and refused with [`ErrorKind::Field`].
+    #[inline]
+    pub fn with_metadata(self, metadata: &'a [(&'a str, &'a str)]) -> Result<Self, Error> {
+        if metadata.iter().any(|(key, _)| key.starts_with("avro.")) {
+            return Err(Error::new(ErrorKind::Field, 0));
+        }
+        Ok(Self { metadata, ..self })
+    }
+
+    pub(crate) const fn tag(&self) -> u32 {
+        self.tag
+    }
+
+    /// Puts the header into a fresh window. If `aligned`, it fills whole sectors.
+    #[inline]
+    pub fn write(&self, codec: Codec, sync: &SyncMarker, aligned: bool, out: &mut Window<'_>) {
+        write(self.schema.as_bytes(), self.metadata, codec, sync, aligned, out);
+    }
+}
+
+#[inline]
+pub(super) fn write(
+    schema: &[u8],
+    metadata: &[(impl AsRef<[u8]>, impl AsRef<[u8]>)],
+    codec: Codec,
+    sync: &SyncMarker,
+    aligned: bool,
+    out: &mut Window<'_>,
+) {
+    out.put(&MAGIC);
+    out.put_len(metadata.len() + 2);
+    for (key, value) in metadata {
+        out.put_bytes(key.as_ref());
+        out.put_bytes(value.as_ref());
+    }
+    out.put_bytes(CODEC_KEY);
+    out.put_bytes(codec.name().as_bytes());
+    out.put_bytes(SCHEMA_KEY);
+    let spaces = if aligned { padding(out.total(), schema.len(), 1) } else { 0 };
+    out.put_len(schema.len() + spaces);
+    out.put(schema);
+    for _ in 0..spaces {
+        out.put(b" ");
+    }
+    out.put_len(0);
+    out.put(sync);
+}

@@ -1,0 +1,143 @@
+//! Whole blocks through each codec's crate.
+// With few codecs enabled, some arguments and helpers have no user.
+#![allow(unused)]
+
+use crate::container::{Codec, Fault};
+use std::io::{self, Read, Write};
+use std::vec::Vec;
+
+/// Compresses `plain`, using `out` where it needs room. `level` is from 0 to 9.
+pub fn compress<'a>(
+    codec: Codec,
+    level: u8,
+    plain: &'a [u8],
+    out: &'a mut Vec<u8>,
+) -> io::Result<&'a [u8]> {
+    out.clear();
+    match codec {
+        Codec::Null => return Ok(plain),
+        #[cfg(feature = "deflate")]
+        Codec::Deflate => *out = miniz_oxide::deflate::compress_to_vec(plain, level),
+        #[cfg(feature = "snappy")]
+        Codec::Snappy => {
+            *out = snap::raw::Encoder::new().compress_vec(plain)?;
+            out.extend(crc32fast::hash(plain).to_be_bytes());
+        }
+        #[cfg(feature = "bzip2")]
+        Codec::Bzip2 => {
+            let level = bzip2::Compression::new(level.max(1).into());
+            bzip2::bufread::BzEncoder::new(plain, level).read_to_end(out)?;
+        }
+        #[cfg(feature = "xz")]
+        Codec::Xz => {
+            let mut options = lzma_rust2::XzOptions::with_preset(level.into());
+            // A dictionary larger than the block only costs the time to clear it.
+            let enough = u32::try_from(plain.len()).unwrap_or(u32::MAX).max(4096);
+            options.lzma_options.dict_size = options.lzma_options.dict_size.min(enough);
+            let mut writer = lzma_rust2::XzWriter::new(&mut *out, options)?;
+            writer.write_all(plain)?;
+            writer.finish()?;
+        }
+        #[cfg(feature = "zstandard")]
+        Codec::Zstandard => {
+            let level = ruzstd::encoding::CompressionLevel::Fastest;
+            ruzstd::encoding::compress(plain, &mut *out, level);
+        }
+        _ => return Err(io::Error::other(Fault::Unsupported(codec).at(0))),
+    }
+    Ok(out)
+}
+
+/// Decompresses at most `limit` bytes, using `out` where it needs room.
+pub fn decompress<'a>(
+    codec: Codec,
+    data: &'a [u8],
+    limit: usize,
+    out: &'a mut Vec<u8>,
+) -> Result<&'a [u8], Fault> {
+    match codec {
+        Codec::Null => Ok(data),
+        #[cfg(feature = "deflate")]
+        Codec::Deflate => inflate(data, limit, out),
+        #[cfg(feature = "snappy")]
+        Codec::Snappy => unsnap(data, limit, out),
+        #[cfg(feature = "bzip2")]
+        Codec::Bzip2 => {
+            out.clear();
+            read_all(bzip2::bufread::MultiBzDecoder::new(data), limit, out)?;
+            Ok(out)
+        }
+        #[cfg(feature = "xz")]
+        Codec::Xz => {
+            // The largest preset has a dictionary of 64 MiB, whatever the size of the data.
+            let kib = u32::try_from((limit >> 10).max(65 << 10)).unwrap_or(u32::MAX);
+            out.clear();
+            read_all(lzma_rust2::XzReader::new_mem_limit(data, true, kib), limit, out)?;
+            Ok(out)
+        }
+        #[cfg(feature = "zstandard")]
+        Codec::Zstandard => unzstd(data, limit, out),
+        _ => Err(Fault::Unsupported(codec)),
+    }
+}
+
+fn read_all(reader: impl Read, limit: usize, out: &mut Vec<u8>) -> Result<(), Fault> {
+    let room = limit.saturating_sub(out.len()).saturating_add(1);
+    reader.take(room as u64).read_to_end(out).map_err(|_| Fault::Compression)?;
+    if out.len() > limit { Err(Fault::BlockLimit) } else { Ok(()) }
+}
+
+/// Bytes after the end of the stream are ignored, since Python's writer leaves three.
+#[cfg(feature = "deflate")]
+fn inflate<'a>(mut data: &[u8], limit: usize, out: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
+    use miniz_oxide::inflate::TINFLStatus;
+    use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
+    let flags = inflate_flags::TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
+    let (mut state, mut len) = (DecompressorOxide::new(), 0);
+    // `out` keeps its length from block to block, so that it is seldom zeroed.
+    loop {
+        let (status, read, written) = decompress(&mut state, data, out, len, flags);
+        (data, len) = (&data[read..], len + written);
+        match status {
+            _ if len > limit => return Err(Fault::BlockLimit),
+            TINFLStatus::Done => return Ok(&out[..len]),
+            TINFLStatus::HasMoreOutput => {
+                out.resize(len.saturating_mul(2).max(4096).min(limit.saturating_add(1)), 0);
+            }
+            _ => return Err(Fault::Compression),
+        }
+    }
+}
+
+#[cfg(feature = "snappy")]
+fn unsnap<'a>(data: &[u8], limit: usize, out: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
+    let (data, crc) = data.split_last_chunk().ok_or(Fault::Compression)?;
+    let len = snap::raw::decompress_len(data).map_err(|_| Fault::Compression)?;
+    // At best, three bytes stand for 64.
+    if len / 22 > data.len() {
+        return Err(Fault::Compression);
+    } else if len > limit {
+        return Err(Fault::BlockLimit);
+    }
+    out.resize(len, 0);
+    snap::raw::Decoder::new().decompress(data, out).map_err(|_| Fault::Compression)?;
+    if crc32fast::hash(out).to_be_bytes() == *crc { Ok(out) } else { Err(Fault::Checksum) }
+}
+
+#[cfg(feature = "zstandard")]
+fn unzstd<'a>(mut data: &[u8], limit: usize, out: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
+    use ruzstd::decoding::StreamingDecoder;
+    // The highest level has a window of 128 MiB, whatever the size of the data.
+    let window = limit.max(128 << 20) as u64;
+    out.clear();
+    while !data.is_empty() {
+        let frame = StreamingDecoder::new_with_max_window_size(&mut data, window);
+        let mut frame = frame.map_err(|_| Fault::Compression)?;
+        read_all(&mut frame, limit, out)?;
+        let stated = frame.decoder.get_checksum_from_data();
+        if stated.is_some() && stated != frame.decoder.get_calculated_checksum() {
+            return Err(Fault::Checksum);
+        }
+    }
+    Ok(out)
+}

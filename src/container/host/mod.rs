@@ -1,0 +1,37 @@
+//! Readers and writers that size their own buffers, with codecs from other crates.
+
+mod codecs;
+mod header;
+mod reader;
+mod writer;
+
+pub use header::FileHeader;
+pub use reader::{FileBlock, FileReader};
+pub use writer::FileWriter;
+
+/// The error of [`FileReader`] and [`FileWriter`].
+pub type FileError = super::IoError<std::io::Error>;
+
+impl From<std::io::Error> for FileError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// What a [`FileReader`] refuses. Memory is taken as data arrives, never on a file's word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The size of the header. The default is 16 MiB.
+    pub header_bytes: usize,
+    /// The size of a block, both before and after decompression. The default is 256 MiB.
+    pub block_bytes: usize,
+    /// How many more records than bytes a block may hold, which only records of no bytes allow.
+    /// The default is 2²⁴.
+    pub empty_records: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { header_bytes: 16 << 20, block_bytes: 256 << 20, empty_records: 1 << 24 }
+    }
+}
