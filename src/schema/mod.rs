@@ -1,21 +1,34 @@
-//! The flat table that describes a schema.
+//! The flat table that describes a schema, the parser that fills one, and fingerprints.
+//!
+//! ```
+//! use avrolet::schema::{Kind, Schema};
+//!
+//! let text = r#"{"type": "record", "name": "Reading", "fields": [{"name": "mv", "type": "int"}]}"#;
+//! let mut storage = [0; 128];
+//! let (schema, _unused) = Schema::parse(text, &mut storage)?;
+//! let field = schema.fields().next().unwrap();
+//! assert_eq!((field.name(), field.schema().kind()), ("mv", Kind::Int));
+//! # Ok::<(), avrolet::schema::ParseError>(())
+//! ```
 
-/// One type in a table.
-#[derive(Clone, Copy, Debug)]
-pub struct Schema<'a> {
-    rows: &'a [[u8; 8]],
-    pool: &'a [u8],
-    id: u16,
-}
+mod canonical;
+#[cfg(feature = "serde")]
+mod compact;
+mod explain;
+pub mod json;
+mod kind;
+#[cfg(feature = "std")]
+mod owned;
+mod parse;
+mod protocol;
+pub(crate) mod row;
+mod validate;
+mod view;
 
-impl<'a> Schema<'a> {
-    /// Puts together what [`parts`](Self::parts) gave.
-    pub const fn from_parts(rows: &'a [[u8; 8]], pool: &'a [u8], id: u16) -> Self {
-        Self { rows, pool, id }
-    }
-
-    /// The table's rows, its pool, and this type's row.
-    pub const fn parts(&self) -> (&'a [[u8; 8]], &'a [u8], u16) {
-        (self.rows, self.pool, self.id)
-    }
-}
+pub use canonical::crc64;
+pub use kind::{Kind, Logical, Order};
+#[cfg(feature = "std")]
+pub use owned::SchemaBuf;
+pub use parse::{Cause, Document, Documents, ParseError, Part, Place};
+pub use protocol::{Message, Protocol};
+pub use view::{Field, Schema};

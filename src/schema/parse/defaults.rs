@@ -1,0 +1,191 @@
+//! Turning a field's default from JSON into Avro's binary encoding.
+
+use heapless::Vec;
+
+use super::Cause;
+use super::draft::Texts;
+use super::expand::same_string;
+use super::storage::Gap;
+use crate::schema::json::{Items, Json, Members};
+use crate::schema::{Kind, Schema};
+
+/// For all defaults together. Records fill their gaps from other defaults, so a short text can
+/// describe an enormous value.
+pub(super) const MAX_VALUES: u32 = 1_000_000;
+const MAX_DEPTH: usize = 32;
+
+/// A value whose members are being encoded.
+enum Open<'t> {
+    Array {
+        item: u16,
+        items: Items<'t>,
+    },
+    Map {
+        value: u16,
+        members: Members<'t>,
+    },
+    Record {
+        record: u16,
+        next: u16,
+        json: Json<'t>,
+    },
+    /// `start` is where the output goes back to if the branch does not fit.
+    Union {
+        union: u16,
+        next: u16,
+        json: Json<'t>,
+        start: usize,
+    },
+}
+
+/// The rows of `field`'s table still hold positions in `texts` in place of labels.
+pub(super) fn encode<'t>(
+    texts: Texts<'_, 't>,
+    field: Schema<'_>,
+    json: Json<'t>,
+    gap: &mut Gap<'_>,
+    fuel: &mut u32,
+) -> Result<(), Cause> {
+    // Java takes "NaN" and "Infinity" as strings, but only directly on a field.
+    if matches!(field.kind(), Kind::Float | Kind::Double) && json.chars().is_some() {
+        return push_float(gap, field.kind(), json.source().trim_matches('"'));
+    }
+    let mut encoder = Encoder { texts, table: field, gap, stack: Vec::new() };
+    let mut result = encoder.enter(field, json);
+    loop {
+        let fits = match result {
+            Ok(()) => true,
+            Err(Cause::BadDefault) => false,
+            Err(cause) => return Err(cause),
+        };
+        let Some(open) = encoder.stack.pop() else { return result };
+        *fuel = fuel.checked_sub(1).ok_or(Cause::DefaultTooLarge)?;
+        result = encoder.resume(open, fits);
+    }
+}
+
+struct Encoder<'e, 'g, 't> {
+    texts: Texts<'e, 't>,
+    table: Schema<'e>,
+    gap: &'e mut Gap<'g>,
+    stack: Vec<Open<'t>, MAX_DEPTH>,
+}
+
+impl<'t> Encoder<'_, '_, 't> {
+    /// Encodes a simple value, or opens a complex one.
+    fn enter(&mut self, node: Schema<'_>, json: Json<'t>) -> Result<(), Cause> {
+        let bad = Cause::BadDefault;
+        let (id, first) = (node.id(), node.row().member(0));
+        match node.kind() {
+            Kind::Null => json.is_null().then_some(()).ok_or(bad),
+            Kind::Boolean => self.gap.push(&[json.boolean().ok_or(bad)?.into()]),
+            Kind::Int => self
+                .gap
+                .push_long(json.integer().filter(|&it| i32::try_from(it).is_ok()).ok_or(bad)?),
+            Kind::Long => self.gap.push_long(json.integer().ok_or(bad)?),
+            kind @ (Kind::Float | Kind::Double) => {
+                push_float(self.gap, kind, json.number().ok_or(bad)?)
+            }
+            Kind::String => self.push_string(json),
+            Kind::Bytes | Kind::Fixed => self.push_bytes(json, node.size()),
+            Kind::Enum => {
+                let is_it = |symbol: Schema<'_>| same_string(self.json_of(symbol), json);
+                let index = node.members(Kind::Enum).position(is_it).ok_or(bad)?;
+                self.gap.push_long(index as i64)
+            }
+            Kind::Array => {
+                let items = json.items().ok_or(bad)?;
+                self.push_count(items.clone().count())?;
+                self.open(Open::Array { item: first, items })
+            }
+            Kind::Map => {
+                let members = json.members().ok_or(bad)?;
+                self.push_count(members.clone().count())?;
+                self.open(Open::Map { value: first, members })
+            }
+            Kind::Record => {
+                json.members().ok_or(bad)?;
+                self.open(Open::Record { record: id, next: 0, json })
+            }
+            Kind::Union => {
+                self.open(Open::Union { union: id, next: 0, json, start: self.gap.len() })?;
+                // As if a branch had failed, so that the first one is tried.
+                Err(bad)
+            }
+        }
+    }
+
+    /// Goes on with `open`, whose latest member `fits` or does not.
+    fn resume(&mut self, mut open: Open<'t>, fits: bool) -> Result<(), Cause> {
+        let table = self.table;
+        let (node, json) = match &mut open {
+            Open::Union { .. } if fits => return Ok(()),
+            Open::Union { union, next, json, start } => {
+                let branch = table.node(*union).branch((*next).into()).ok_or(Cause::BadDefault)?;
+                self.gap.truncate(*start);
+                self.gap.push_long((*next).into())?;
+                *next += 1;
+                (branch, *json)
+            }
+            _ if !fits => return Err(Cause::BadDefault),
+            Open::Array { item, items } => match items.next() {
+                Some(json) => (table.node(*item), json),
+                None => return self.gap.push_long(0),
+            },
+            Open::Map { value, members } => match members.next() {
+                Some((key, json)) => self.push_string(key).map(|()| (table.node(*value), json))?,
+                None => return self.gap.push_long(0),
+            },
+            Open::Record { record, next, json } => {
+                let Some(field) = table.node(*record).field((*next).into()) else { return Ok(()) };
+                *next += 1;
+                let [name, default] = self.json_of(field.schema()).get_all(["name", "default"]);
+                let is_it = |(key, _): &(Json<'_>, _)| name.is_some_and(|it| same_string(it, *key));
+                let given = json.members().into_iter().flatten().filter(is_it).last();
+                let value = given.map(|(_, value)| value).or(default);
+                (field.schema(), value.ok_or(Cause::BadDefault)?)
+            }
+        };
+        self.open(open)?;
+        self.enter(node, json)
+    }
+
+    fn open(&mut self, open: Open<'t>) -> Result<(), Cause> {
+        self.stack.push(open).map_err(|_| Cause::DefaultTooLarge)
+    }
+
+    fn json_of(&self, member: Schema<'_>) -> Json<'t> {
+        self.texts.at(member.row().info).1
+    }
+
+    fn push_count(&mut self, count: usize) -> Result<(), Cause> {
+        if count == 0 { Ok(()) } else { self.gap.push_long(count as i64) }
+    }
+
+    fn push_string(&mut self, json: Json<'_>) -> Result<(), Cause> {
+        let start = self.gap.len();
+        self.gap.push_chars(json.chars().ok_or(Cause::BadDefault)?)?;
+        self.gap.frame(start)
+    }
+
+    /// Each character is one byte. Like Java, this fills a short `fixed` up with zeros.
+    fn push_bytes(&mut self, json: Json<'_>, fixed_size: Option<usize>) -> Result<(), Cause> {
+        let start = self.gap.len();
+        for character in json.chars().ok_or(Cause::BadDefault)? {
+            self.gap.push(&[u8::try_from(character).map_err(|_| Cause::BadDefault)?])?;
+        }
+        let Some(size) = fixed_size else { return self.gap.frame(start) };
+        let missing = size.checked_sub(self.gap.len() - start).ok_or(Cause::BadDefault)?;
+        self.gap.grow(missing).map(|padding| padding.fill(0))
+    }
+}
+
+/// A `float` is rounded twice, through `f64`, because Java does so.
+fn push_float(gap: &mut Gap<'_>, kind: Kind, text: &str) -> Result<(), Cause> {
+    let value: f64 = text.parse().map_err(|_| Cause::BadDefault)?;
+    if kind == Kind::Float {
+        gap.push(&(value as f32).to_le_bytes())
+    } else {
+        gap.push(&value.to_le_bytes())
+    }
+}

@@ -1,0 +1,56 @@
+//! The third pass: the names, aliases and defaults of fields, symbols and messages.
+
+use super::draft::{Failure, NAMED_BY_OBJECT, NAMED_BY_STRING, Texts};
+use super::storage::Storage;
+use super::{defaults, names};
+use crate::schema::row::{HEADER, Label, NUMBER, Row};
+
+pub(super) fn write_all<const STRICT: bool>(
+    texts: Texts<'_, '_>,
+    storage: &mut Storage<'_>,
+) -> Result<(), Failure> {
+    let mut fuel = defaults::MAX_VALUES;
+    for id in 0..storage.row_count() {
+        let row = storage.row(id);
+        if !has_position(row) || !has_name(row) {
+            continue;
+        }
+        let (source, json) = texts.at(row.info);
+        let [name, aliases, default] = json.get_all(["name", "aliases", "default"]);
+        storage.push_label(|table, gap| {
+            gap.push_chars(names::string(source, name.unwrap_or(json))?)?;
+            gap.frame(0)?;
+            let aliases = aliases.filter(|_| STRICT);
+            names::push_aliases(gap, source, aliases, |gap, alias| gap.push_chars(alias))?;
+            let start = gap.len();
+            if STRICT && let Some(default) = default {
+                gap.push(&[1])?;
+                defaults::encode(texts, table.node(id), default, gap, &mut fuel)
+                    .map_err(|cause| source.fail(cause, default))?;
+            }
+            Ok::<_, Failure>(gap.frame(start)?)
+        })?;
+    }
+    // Defaults needed every position, so only now can rows point to their labels. The newest
+    // label is at the front of the pool.
+    let mut info = storage.split().0.pool.len() as u32;
+    for id in (0..storage.row_count()).rev() {
+        let row = storage.row(id);
+        if has_position(row) && has_name(row) {
+            storage.set_row(id, Row { info, ..row });
+            let label = storage.split().0.node(id).label();
+            info = Label::parts(label).map_or(0, |(_, rest)| rest.len() as u32);
+        } else if has_position(row) {
+            storage.set_row(id, Row { info: 0, ..row });
+        }
+    }
+    Ok(())
+}
+
+fn has_position(row: Row) -> bool {
+    row.code & HEADER == 0 && row.code != NUMBER
+}
+
+fn has_name(row: Row) -> bool {
+    row.info & (NAMED_BY_OBJECT | NAMED_BY_STRING) != 0
+}

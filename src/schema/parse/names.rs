@@ -1,0 +1,142 @@
+//! Full names: defining them, checking them, and finding what they refer to.
+
+use super::Cause;
+use super::draft::{self, Draft, Failure, NAMED_BY_OBJECT, NO_SCOPE, Source, Texts};
+use super::storage::{Gap, Storage};
+use crate::schema::json::{Chars, Json};
+use crate::schema::row::{self, HEADER, Row};
+use crate::schema::view::{split_name, text};
+use crate::schema::{Kind, Schema};
+
+impl<'t, const STRICT: bool> Draft<'_, '_, 't, STRICT> {
+    /// Checks the name of a field or symbol.
+    pub fn check_name(&self, name: Json<'t>) -> Result<(), Failure> {
+        let chars = string(self.source, name)?;
+        if STRICT && !is_name(chars) {
+            return Err(self.source.fail(Cause::BadName, name));
+        }
+        Ok(())
+    }
+
+    /// Writes the label of the type or protocol that `json` defines, and returns its `info`.
+    pub fn define(
+        &mut self,
+        json: Json<'t>,
+        key: &'static str,
+        scope: u16,
+    ) -> Result<u32, Failure> {
+        let [name, namespace, aliases] = json.get_all([key, "namespace", "aliases"]);
+        let (source, name) = (self.source, self.require(name, key, json)?);
+        let chars = string(source, name)?;
+        // Java ignores a namespace that is not a string.
+        let namespace = namespace.and_then(|namespace| namespace.chars());
+        self.storage.push_label(|table, gap| {
+            let push_namespace = |gap: &mut Gap<'_>| match namespace.clone() {
+                Some(namespace) => gap.push_chars(namespace),
+                None => gap.push(namespace_of(table, scope)),
+            };
+            push_full_name(gap, chars.clone(), push_namespace)?;
+            let full_name = &*gap.since(0);
+            if Kind::all().any(|kind| kind.is_primitive() && kind.name().as_bytes() == full_name) {
+                return Err(source.fail(Cause::ReservedName, name));
+            }
+            let mut parts = full_name.split(|&byte| byte == b'.');
+            if STRICT && !parts.all(|part| is_name(text(part).chars())) {
+                let only_name_is_fine = is_name(chars);
+                let culprit = json.get("namespace").filter(|_| only_name_is_fine).unwrap_or(name);
+                return Err(source.fail(Cause::BadName, culprit));
+            }
+            let (name_len, namespace_len) = (full_name.len(), split_name(full_name).0.len());
+            gap.frame(0)?;
+            let start = gap.len().saturating_sub(name_len);
+            let push_own_namespace = |gap: &mut Gap<'_>| gap.repeat(start, namespace_len);
+            push_aliases(gap, source, aliases.filter(|_| STRICT), |gap, alias| {
+                push_full_name(gap, alias, push_own_namespace)
+            })?;
+            Ok(gap.push_long(0)?)
+        })
+    }
+}
+
+/// Writes the part of a label that holds the aliases.
+pub(super) fn push_aliases<'t>(
+    gap: &mut Gap<'_>,
+    source: Source,
+    aliases: Option<Json<'t>>,
+    push: impl Fn(&mut Gap<'_>, Chars<'t>) -> Result<(), Cause>,
+) -> Result<(), Failure> {
+    let start = gap.len();
+    if let Some(aliases) = aliases {
+        for alias in aliases.items().ok_or(source.fail(Cause::Expected("an array"), aliases))? {
+            let start = gap.len();
+            push(gap, string(source, alias)?)?;
+            gap.frame(start)?;
+        }
+    }
+    Ok(gap.frame(start)?)
+}
+
+/// The second pass: points each reference at its definition, wherever that stands.
+pub(super) fn link_references(
+    texts: Texts<'_, '_>,
+    storage: &mut Storage<'_>,
+) -> Result<(), Failure> {
+    for id in 0..storage.row_count() {
+        let slot = storage.row(id);
+        if slot.code != draft::REFERENCE {
+            continue;
+        }
+        let (source, mut name) = texts.at(slot.info);
+        if slot.info & NAMED_BY_OBJECT != 0 {
+            name = name.get("type").unwrap_or(name);
+        }
+        let name = name.get("type").unwrap_or(name);
+        let (table, mut gap) = storage.split();
+        let mut found = None;
+        // Like Java, fall back to the name without a namespace.
+        for scope in [slot.link, NO_SCOPE] {
+            gap.truncate(0);
+            let push_namespace = |gap: &mut Gap<'_>| gap.push(namespace_of(table, scope));
+            push_full_name(&mut gap, string(source, name)?, push_namespace)?;
+            found = found.or_else(|| row::definition(table.rows, table.pool, gap.since(0)));
+        }
+        let (link, header) = found.ok_or(source.fail(Cause::UnknownName, name))?;
+        let flags = slot.flags | header.flags & Row::LOGICAL_MASK;
+        storage.set_row(id, Row { code: header.code ^ HEADER, flags, link, ..slot });
+    }
+    Ok(())
+}
+
+/// A name with a dot is full already. One that starts with its only dot has no namespace.
+fn push_full_name(
+    gap: &mut Gap<'_>,
+    name: Chars<'_>,
+    push_namespace: impl FnOnce(&mut Gap<'_>) -> Result<(), Cause>,
+) -> Result<(), Cause> {
+    let (start, mut after_first) = (gap.len(), name.clone());
+    let starts_with_dot = after_first.next() == Some('.');
+    if !after_first.clone().any(|character| character == '.') {
+        if starts_with_dot {
+            return gap.push_chars(after_first);
+        }
+        push_namespace(gap)?;
+        if gap.len() > start {
+            gap.push(b".")?;
+        }
+    }
+    gap.push_chars(name)
+}
+
+fn namespace_of(table: Schema<'_>, scope: u16) -> &[u8] {
+    if scope == NO_SCOPE { &[] } else { split_name(table.node(scope).label().name()).0 }
+}
+
+pub(super) fn string(source: Source, json: Json<'_>) -> Result<Chars<'_>, Failure> {
+    json.chars().ok_or(source.fail(Cause::Expected("a string"), json))
+}
+
+/// The specification allows ASCII only. Java allows any letter or digit, and people use that.
+fn is_name(mut name: impl Iterator<Item = char>) -> bool {
+    name.next().is_some_and(|first| first.is_alphabetic() || first == '_')
+        && name.all(|character| character.is_alphanumeric() || character == '_')
+}

@@ -1,0 +1,161 @@
+//! The caller's memory while a table is built: rows grow from its front and labels from its back.
+
+use core::cell::Cell;
+
+use super::Cause;
+use crate::schema::Schema;
+use crate::schema::row::{MAX_ROWS, Row};
+use crate::wire::write;
+
+const MAX_POOL: usize = 256 << 20;
+
+pub(super) struct Storage<'a> {
+    bytes: &'a mut [u8],
+    rows: usize,
+    pool: usize,
+}
+
+impl<'a> Storage<'a> {
+    pub fn new(bytes: &'a mut [u8]) -> Self {
+        Self { bytes, rows: 0, pool: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        (self.rows, self.pool) = (0, 0);
+    }
+
+    pub fn row_count(&self) -> u16 {
+        self.rows as u16
+    }
+
+    pub fn row(&self, id: u16) -> Row {
+        Row::get(self.bytes.as_chunks().0, id).unwrap_or_default()
+    }
+
+    pub fn set_row(&mut self, id: u16, row: Row) {
+        if let Some(bytes) = self.bytes.as_chunks_mut().0.get_mut(usize::from(id)) {
+            *bytes = row.to_bytes();
+        }
+    }
+
+    pub fn push_row(&mut self, row: Row) -> Result<u16, Cause> {
+        if self.rows == MAX_ROWS {
+            return Err(Cause::TooLarge);
+        }
+        self.split().1.push(&row.to_bytes())?;
+        self.rows += 1;
+        Ok(self.row_count() - 1)
+    }
+
+    /// The table so far, and the free space in its middle.
+    pub fn split(&mut self) -> (Schema<'_>, Gap<'_>) {
+        let used = self.rows * 8 + self.pool;
+        let (rows, rest) = self.bytes.split_at_mut_checked(self.rows * 8).unwrap_or_default();
+        let free = rest.len().wrapping_sub(self.pool);
+        let (gap, pool) = rest.split_at_mut_checked(free).unwrap_or_default();
+        (Schema::from_parts(rows.as_chunks().0, pool, 0), Gap { bytes: gap, len: 0, used })
+    }
+
+    /// Adds to the pool what `write` puts in the gap, and returns its `info`.
+    pub fn push_label<E: From<Cause>>(
+        &mut self,
+        write: impl FnOnce(Schema<'_>, &mut Gap<'_>) -> Result<(), E>,
+    ) -> Result<u32, E> {
+        let (table, mut gap) = self.split();
+        write(table, &mut gap)?;
+        let len = gap.len;
+        move_up(gap.bytes, len, gap.bytes.len().saturating_sub(len));
+        self.pool += len;
+        Ok(self.pool as u32)
+    }
+
+    /// Closes the gap, and returns the table and the memory that it does not need.
+    pub fn finish(self) -> (Schema<'a>, &'a mut [u8]) {
+        let (rows, rest) = self.bytes.split_at_mut_checked(self.rows * 8).unwrap_or_default();
+        let cells = Cell::from_mut(&mut *rest).as_slice_of_cells();
+        let from = cells.get(cells.len().wrapping_sub(self.pool)..).unwrap_or_default();
+        cells.iter().zip(from).for_each(|(to, from)| to.set(from.get()));
+        let (pool, unused) = rest.split_at_mut_checked(self.pool).unwrap_or_default();
+        (Schema::from_parts(rows.as_chunks().0, pool, 0), unused)
+    }
+}
+
+/// The free space, as a growing list of bytes.
+pub(super) struct Gap<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+    /// How much of the storage lies outside the gap.
+    used: usize,
+}
+
+impl Gap<'_> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    pub fn since(&mut self, start: usize) -> &mut [u8] {
+        self.bytes.get_mut(start..self.len).unwrap_or_default()
+    }
+
+    /// Adds `count` bytes of any value.
+    pub fn grow(&mut self, count: usize) -> Result<&mut [u8], Cause> {
+        let end = self.len.saturating_add(count);
+        let needed = self.used.saturating_add(end);
+        if needed > MAX_POOL {
+            return Err(Cause::TooLarge);
+        }
+        let added = self.bytes.get_mut(self.len..end);
+        let added = added.ok_or(Cause::Storage { needed: needed as u32 })?;
+        self.len = end;
+        Ok(added)
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) -> Result<(), Cause> {
+        self.grow(bytes.len())?.iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
+        Ok(())
+    }
+
+    /// Adds a copy of the `len` bytes at `start`.
+    pub fn repeat(&mut self, start: usize, len: usize) -> Result<(), Cause> {
+        let distance = self.len.saturating_sub(start);
+        self.grow(len)?;
+        move_up(self.since(start), len, distance);
+        Ok(())
+    }
+
+    pub fn push_chars(&mut self, mut chars: impl Iterator<Item = char>) -> Result<(), Cause> {
+        chars.try_for_each(|character| self.push(character.encode_utf8(&mut [0; 4]).as_bytes()))
+    }
+
+    pub fn push_long(&mut self, value: i64) -> Result<(), Cause> {
+        self.insert_long(self.len, value)
+    }
+
+    /// Turns what was added since `start` into an Avro `bytes`.
+    pub fn frame(&mut self, start: usize) -> Result<(), Cause> {
+        self.insert_long(start, self.len.saturating_sub(start) as i64)
+    }
+
+    fn insert_long(&mut self, at: usize, value: i64) -> Result<(), Cause> {
+        let (moved, size) = (self.len.saturating_sub(at), crate::wire::size::long(value));
+        self.grow(size)?;
+        move_up(self.since(at), moved, size);
+        // A writer may scribble on all the room that it is given, so give it no more than this.
+        let mut room = self.since(at).get_mut(..size).unwrap_or_default();
+        write::long(&mut room, value).map_err(|_| Cause::TooLarge)
+    }
+}
+
+/// Moves the first `len` bytes up by `distance`. `copy_within` would link a panic.
+fn move_up(bytes: &mut [u8], len: usize, distance: usize) {
+    let cells = Cell::from_mut(bytes).as_slice_of_cells();
+    for index in (0..len).rev() {
+        if let (Some(from), Some(to)) = (cells.get(index), cells.get(index + distance)) {
+            to.set(from.get());
+        }
+    }
+}
