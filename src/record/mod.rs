@@ -1,10 +1,39 @@
 //! The [`Record`] trait that generated types implement, and serde adapters.
 
+mod array;
+pub mod codec;
+mod containers;
+mod logical;
+mod scalars;
+
+pub use array::{Array, Iter, Map};
+pub use logical::{
+    Date, Decimal, Duration, Fixed, LocalTimestampMicros, LocalTimestampMillis,
+    LocalTimestampNanos, TimeMicros, TimeMillis, TimestampMicros, TimestampMillis, TimestampNanos,
+    Uuid,
+};
+
 use crate::{Error, ErrorKind, Schema};
+
+/// Brings in the types that `avrolet_build::compile` generated, in one module for each namespace.
+///
+/// Give it a file's name if the build script set one.
+#[macro_export]
+macro_rules! include_schemas {
+    () => {
+        $crate::include_schemas!("avrolet_schemas.rs");
+    };
+    ($file:literal) => {
+        ::core::include!(::core::concat!(::core::env!("OUT_DIR"), "/", $file));
+    };
+}
 
 /// A Rust type with an Avro schema. `avrolet-build` generates the implementations.
 ///
 /// `'a` is the lifetime of the data that a decoded value may borrow from.
+#[diagnostic::on_unimplemented(
+    note = "a recursive type has only a table: read and write it through `avrolet::stream`"
+)]
 pub trait Record<'a>: Sized {
     /// The schema's table.
     const SCHEMA: Schema<'static>;
@@ -26,9 +55,22 @@ pub trait Record<'a>: Sized {
 
     /// Decodes a datum that fills `bytes`.
     fn decode(bytes: &'a [u8]) -> Result<Self, Error> {
-        match Self::decode_prefix(bytes)? {
-            (record, []) => Ok(record),
-            (_, rest) => Err(Error::new(ErrorKind::TrailingBytes, bytes.len() - rest.len())),
-        }
+        let (record, rest) = Self::decode_prefix(bytes)?;
+        nothing_after(bytes, rest).map(|()| record)
+    }
+
+    /// Decodes a datum that fills `bytes` over `self`, which may be a `static`. A generated type
+    /// does it with no copy on the stack. After an error, `self` holds parts of both values.
+    fn decode_into(&mut self, bytes: &'a [u8]) -> Result<(), Error> {
+        *self = Self::decode(bytes)?;
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn nothing_after(bytes: &[u8], rest: &[u8]) -> Result<(), Error> {
+    match rest {
+        [] => Ok(()),
+        _ => Err(Error::new(ErrorKind::TrailingBytes, bytes.len().wrapping_sub(rest.len()))),
     }
 }

@@ -1,7 +1,9 @@
 //! Varints, floats and lengths on byte slices: the only code that knows how a value is spelt.
 
+pub(crate) mod raw;
 pub mod read;
 pub mod size;
+pub(crate) mod varint;
 pub mod write;
 
 /// The largest length of a string or bytes, and the largest count of a block. It is Java's limit.

@@ -2,7 +2,7 @@
 //!
 //! On failure `input` is unchanged. [`ErrorKind::Truncated`] means that more input may help.
 
-use super::MAX_LEN;
+use super::{MAX_LEN, raw, varint};
 use crate::ErrorKind;
 
 /// A `boolean`.
@@ -19,41 +19,25 @@ pub fn boolean(input: &mut &[u8]) -> Result<bool, ErrorKind> {
 }
 
 /// An `int`.
-#[inline]
+#[cfg_attr(fast, inline(always))]
 pub fn int(input: &mut &[u8]) -> Result<i32, ErrorKind> {
-    let mut rest = *input;
-    let mut zigzag = 0;
-    for shift in [0, 7, 14, 21, 28] {
-        let byte = *rest.split_off_first().ok_or(ErrorKind::Truncated)?;
-        if shift == 28 && byte > 0x0f {
-            break;
-        }
-        zigzag |= u32::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            *input = rest;
-            return Ok((zigzag >> 1) as i32 ^ -((zigzag & 1) as i32));
-        }
-    }
-    Err(ErrorKind::Varint)
+    let value;
+    (value, *input) = varint::take_int(input)?;
+    Ok(value)
 }
 
 /// A `long`.
-#[inline]
+#[cfg_attr(fast, inline(always))]
 pub fn long(input: &mut &[u8]) -> Result<i64, ErrorKind> {
-    let mut rest = *input;
-    let mut zigzag = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = *rest.split_off_first().ok_or(ErrorKind::Truncated)?;
-        if shift == 63 && byte > 1 {
-            break;
-        }
-        zigzag |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            *input = rest;
-            return Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64));
-        }
-    }
-    Err(ErrorKind::Varint)
+    let value;
+    (value, *input) = varint::take_long(input)?;
+    Ok(value)
+}
+
+/// The index of an enum's symbol or a union's branch. A negative one is above any real index.
+#[inline(always)]
+pub fn index(input: &mut &[u8]) -> Result<u32, ErrorKind> {
+    small_or(input, |input| int(input).map(|index| index as u32))
 }
 
 /// A `float`.
@@ -83,16 +67,14 @@ pub fn fixed<'a>(input: &mut &'a [u8], size: usize) -> Result<&'a [u8], ErrorKin
 }
 
 /// The length that starts a `string` or `bytes`.
-#[inline]
+#[inline(always)]
 pub fn len(input: &mut &[u8]) -> Result<usize, ErrorKind> {
-    whole(input, |input| {
-        let len = usize::try_from(long(input)?).ok();
-        len.filter(|&len| len <= MAX_LEN).ok_or(ErrorKind::Length)
-    })
+    let len = small_or(input, |input| within_limit(long(input)? as u64))?;
+    usize::try_from(len).map_err(|_| ErrorKind::Length)
 }
 
 /// A `bytes`.
-#[inline]
+#[cfg_attr(fast, inline(always))]
 pub fn bytes<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], ErrorKind> {
     whole(input, |input| {
         let len = len(input)?;
@@ -103,27 +85,57 @@ pub fn bytes<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], ErrorKind> {
 /// A `string`.
 #[inline]
 pub fn string<'a>(input: &mut &'a [u8]) -> Result<&'a str, ErrorKind> {
-    whole(input, |input| str::from_utf8(bytes(input)?).map_err(|_| ErrorKind::Utf8))
+    whole(input, |input| raw::text(bytes(input)?).ok_or(ErrorKind::Utf8))
 }
 
 /// The number of items in the next block of an array or map; 0 ends it.
 ///
 /// A negative count is followed by the block's size in bytes, which is read and dropped.
-#[inline]
+#[inline(always)]
 pub fn block(input: &mut &[u8]) -> Result<usize, ErrorKind> {
-    whole(input, |input| {
+    let count = small_or(input, |input| {
         let count = long(input)?;
         if count < 0 {
-            len(input)?;
+            within_limit(long(input)? as u64)?;
         }
-        let count = usize::try_from(count.unsigned_abs()).ok();
-        count.filter(|&count| count <= MAX_LEN).ok_or(ErrorKind::Length)
-    })
+        within_limit(count.unsigned_abs())
+    })?;
+    usize::try_from(count).map_err(|_| ErrorKind::Length)
+}
+
+#[inline(always)]
+fn within_limit(len: u64) -> Result<u32, ErrorKind> {
+    if len <= MAX_LEN as u64 { Ok(len as u32) } else { Err(ErrorKind::Length) }
+}
+
+/// Reads 0 to 63 in line, since most lengths and indices are that small, and leaves the rest to
+/// `other`.
+#[inline(always)]
+fn small_or(
+    input: &mut &[u8],
+    other: impl FnOnce(&mut &[u8]) -> Result<u32, ErrorKind>,
+) -> Result<u32, ErrorKind> {
+    // It takes and gives the slice by value, so that the caller's can stay in registers.
+    #[cold]
+    #[inline(never)]
+    fn apart(
+        mut input: &[u8],
+        read: impl FnOnce(&mut &[u8]) -> Result<u32, ErrorKind>,
+    ) -> Result<(u32, &[u8]), ErrorKind> {
+        Ok((read(&mut input)?, input))
+    }
+
+    let value;
+    (value, *input) = match **input {
+        [byte, ref rest @ ..] if byte & 0x81 == 0 => (u32::from(byte >> 1), rest),
+        _ => apart(input, other)?,
+    };
+    Ok(value)
 }
 
 /// Advances `input` only if all of `read` succeeds.
-#[inline]
-fn whole<'a, T>(
+#[inline(always)]
+pub(crate) fn whole<'a, T>(
     input: &mut &'a [u8],
     read: impl FnOnce(&mut &'a [u8]) -> Result<T, ErrorKind>,
 ) -> Result<T, ErrorKind> {

@@ -2,55 +2,64 @@
 //!
 //! The only failure is [`ErrorKind::BufferTooSmall`], after which `out` is of no further use.
 
+use super::raw;
+use super::varint::{self, Sink};
 use crate::ErrorKind;
+
+impl Sink for &mut [u8] {
+    #[inline(always)]
+    fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Result<(), ErrorKind> {
+        let Some((front, rest)) = core::mem::take(self).split_first_chunk_mut() else {
+            core::hint::cold_path();
+            return Err(ErrorKind::BufferTooSmall);
+        };
+        (*front, *self) = (bytes, rest);
+        Ok(())
+    }
+}
 
 /// A `boolean`.
 #[inline]
 pub fn boolean(out: &mut &mut [u8], value: bool) -> Result<(), ErrorKind> {
-    fixed(out, &[value.into()])
+    out.put([value.into()])
 }
 
 /// An `int`.
-#[inline]
+#[cfg_attr(fast, inline(always))]
 pub fn int(out: &mut &mut [u8], value: i32) -> Result<(), ErrorKind> {
-    long(out, value.into())
+    varint::put_int(out, value)
 }
 
 /// A `long`.
-#[inline]
+#[cfg_attr(fast, inline(always))]
 pub fn long(out: &mut &mut [u8], value: i64) -> Result<(), ErrorKind> {
-    let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
-    while zigzag >= 0x80 {
-        fixed(out, &[zigzag as u8 | 0x80])?;
-        zigzag >>= 7;
-    }
-    fixed(out, &[zigzag as u8])
+    varint::put_long(out, value)
 }
 
 /// A `float`.
 #[inline]
 pub fn float(out: &mut &mut [u8], value: f32) -> Result<(), ErrorKind> {
-    fixed(out, &value.to_le_bytes())
+    out.put(value.to_le_bytes())
 }
 
 /// A `double`.
 #[inline]
 pub fn double(out: &mut &mut [u8], value: f64) -> Result<(), ErrorKind> {
-    fixed(out, &value.to_le_bytes())
+    out.put(value.to_le_bytes())
 }
 
 /// A `fixed`.
 #[inline]
 pub fn fixed(out: &mut &mut [u8], value: &[u8]) -> Result<(), ErrorKind> {
     let front = out.split_off_mut(..value.len()).ok_or(ErrorKind::BufferTooSmall)?;
-    front.copy_from_slice(value);
+    raw::copy(front, value);
     Ok(())
 }
 
 /// The length of a `string` or `bytes`, or the count of a block.
-#[inline]
+#[cfg_attr(fast, inline(always))]
 pub fn len(out: &mut &mut [u8], len: usize) -> Result<(), ErrorKind> {
-    long(out, len as i64)
+    varint::put_len(out, len)
 }
 
 /// A `bytes` or a `string`.

@@ -1,0 +1,138 @@
+//! Nullable unions, and arrays and maps with a bound, as [`Value`]s.
+
+use heapless::vec::VecView;
+use heapless::{LinearMap, Vec};
+
+use super::codec::{Form, Plain, Reader, Step, Value, Writer};
+use crate::ErrorKind;
+use crate::wire::raw;
+
+impl<'a, T: Value<'a>> Value<'a> for Option<T> {
+    #[inline(always)]
+    fn blank() -> Self {
+        None
+    }
+
+    #[inline(always)]
+    fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
+        match self {
+            None => out.index(F::NULL as usize),
+            Some(value) => out.branch::<F::Some>(1 - F::NULL as usize, value),
+        }
+    }
+
+    #[inline(always)]
+    fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
+        if input.branch(2)? == F::NULL {
+            *self = None;
+            return Ok(());
+        }
+        self.insert(T::blank()).read::<F::Some>(input)
+    }
+}
+
+impl<'a, T: Value<'a>, const N: usize> Value<'a> for Vec<T, N> {
+    #[inline(always)]
+    fn blank() -> Self {
+        Self::new()
+    }
+
+    #[inline(always)]
+    fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
+        T::write_vec::<F>(self, out)
+    }
+
+    #[inline(always)]
+    fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
+        T::read_vec::<F>(self, input)
+    }
+}
+
+/// Writes `count` items as one block, and the 0 that ends an array or map.
+#[inline(always)]
+pub(super) fn write_block(
+    count: usize,
+    out: &mut Writer<'_>,
+    items: impl FnOnce(&mut Writer<'_>) -> Step,
+) -> Step {
+    if count != 0 {
+        out.len(count)?;
+        items(out)?;
+    }
+    out.index(0)
+}
+
+#[inline(always)]
+pub(super) fn write_items<'a, F: Form, T: Value<'a>>(items: &[T], out: &mut Writer<'_>) -> Step {
+    write_block(items.len(), out, |out| {
+        for item in items {
+            item.write::<F>(out)?;
+        }
+        Ok(())
+    })
+}
+
+#[inline(always)]
+pub(super) fn read_items<'a, F: Form, T: Value<'a>>(
+    items: &mut VecView<T>,
+    input: &mut Reader<'a>,
+) -> Step {
+    items.clear();
+    while let count @ 1.. = input.block::<T>(items.spare_capacity_mut().len())? {
+        raw::extend(items, count, T::blank, |item| item.read::<F>(input))?;
+    }
+    Ok(())
+}
+
+/// An entry of a map.
+impl<'a, K: Value<'a>, V: Value<'a>> Value<'a> for (K, V) {
+    #[inline(always)]
+    fn blank() -> Self {
+        (K::blank(), V::blank())
+    }
+
+    #[inline]
+    fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
+        self.0.write::<Plain>(out)?;
+        self.1.write::<F>(out)
+    }
+
+    #[inline]
+    fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
+        self.0.read::<Plain>(input)?;
+        self.1.read::<F>(input)
+    }
+}
+
+impl<'a, K: Value<'a> + Eq, V: Value<'a>, const N: usize> Value<'a> for LinearMap<K, V, N> {
+    #[inline(always)]
+    fn blank() -> Self {
+        Self::new()
+    }
+
+    #[inline]
+    fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
+        write_block(self.len(), out, |out| {
+            self.iter().try_for_each(|(key, value)| {
+                key.write::<Plain>(out)?;
+                value.write::<F>(out)
+            })
+        })
+    }
+
+    #[inline]
+    fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
+        self.clear();
+        // Repeated keys count towards the bound, so that it limits the work too.
+        let mut room = N;
+        while let count @ 1.. = input.block::<(K, V)>(room)? {
+            room = room.saturating_sub(count);
+            for _ in 0..count {
+                let mut entry = <(K, V)>::blank();
+                entry.read::<F>(input)?;
+                self.insert(entry.0, entry.1).map_err(|_| ErrorKind::Bound)?;
+            }
+        }
+        Ok(())
+    }
+}
