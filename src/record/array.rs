@@ -26,9 +26,6 @@ pub struct Array<'a, T, F = Plain> {
     form: PhantomData<F>,
 }
 
-/// A map with no `maxItems`: an [`Array`] of entries, with [`get`](Array::get).
-pub type Map<'a, V, F = Plain> = Array<'a, (&'a str, V), F>;
-
 enum Items<'a, T> {
     Slice(&'a [T]),
     Encoded { blocks: &'a [u8], len: usize },
@@ -56,17 +53,6 @@ impl<'a, T, F> Array<'a, T, F> {
     /// The items, by value.
     pub const fn iter(&self) -> Iter<'a, T, F> {
         Iter { rest: *self, in_block: 0 }
-    }
-}
-
-impl<'a, K, V, F: Form> Array<'a, (K, V), F>
-where
-    K: AsRef<str>,
-    (K, V): Value<'a> + Clone,
-{
-    /// The value of `key`. If the key is repeated, the last one counts. It reads every entry.
-    pub fn get(&self, key: &str) -> Option<V> {
-        self.iter().filter(|entry| entry.0.as_ref() == key).last().map(|entry| entry.1)
     }
 }
 

@@ -8,6 +8,8 @@ use core::marker::PhantomData;
 use heapless::vec::VecView;
 
 use super::containers::{read_items, write_items};
+#[cfg(feature = "serde")]
+pub use super::derives::SerdeFixed;
 use crate::wire::varint::{self, Sink};
 use crate::wire::{MAX_LEN, raw, read};
 use crate::{Error, ErrorKind, Record};
@@ -128,6 +130,12 @@ impl Writer<'_> {
         self.blame.note(step, node)
     }
 
+    /// Writes a value that is no field.
+    #[inline(always)]
+    pub fn value<'a, F: Form>(&mut self, value: &impl Value<'a>) -> Step {
+        value.write::<F>(self)
+    }
+
     /// Writes branch `index` of a union.
     #[inline(always)]
     pub fn branch<'a, F: Form>(&mut self, index: usize, value: &impl Value<'a>) -> Step {
@@ -201,6 +209,12 @@ impl<'a> Reader<'a> {
     pub fn field_as<F: Form>(&mut self, node: u16, value: &mut impl Value<'a>) -> Step {
         let step = value.read::<F>(self);
         self.blame.note(step, node)
+    }
+
+    /// Reads a value that is no field.
+    #[inline(always)]
+    pub fn value<F: Form>(&mut self, value: &mut impl Value<'a>) -> Step {
+        value.read::<F>(self)
     }
 
     /// Reads the index of an enum's symbol, which must be below `count`.
@@ -332,7 +346,7 @@ macro_rules! record_methods {
 }
 
 /// A field's default, from its encoding. The generator has checked that it fits the type.
-pub fn default<F: Form, T: Value<'static>>(encoded: &'static [u8]) -> T {
+pub fn decode_default<'a, F: Form, T: Value<'a>>(encoded: &'a [u8]) -> T {
     let mut value = T::blank();
     let _ = value.read::<F>(&mut Reader::new(encoded));
     value

@@ -133,7 +133,7 @@ pub struct Uuid(pub [u8; 16]);
 impl Uuid {
     const SHAPE: [u8; 36] = *b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 
-    fn text(&self) -> [u8; 36] {
+    pub(super) fn text(&self) -> [u8; 36] {
         let mut text = Self::SHAPE;
         let nibbles = self.0.iter().flat_map(|byte| [byte >> 4, byte & 15]);
         for (digit, nibble) in text.iter_mut().filter(|place| **place != b'-').zip(nibbles) {
@@ -228,7 +228,8 @@ impl<const PRECISION: u32, const SCALE: u32> Decimal<PRECISION, SCALE> {
         Ok(take(value.to_be_bytes().get(repeated_sign_bits as usize / 8..).unwrap_or_default()))
     }
 
-    pub(super) fn from_slice(bytes: &[u8]) -> Result<Self, ErrorKind> {
+    /// The number whose digits have this big-endian two's complement, as Avro stores it.
+    pub fn from_be_slice(bytes: &[u8]) -> Result<Self, ErrorKind> {
         let (&first, rest) = bytes.split_first().ok_or(ErrorKind::Logical)?;
         let mut unscaled = i128::from(first as i8);
         for &byte in rest {
@@ -262,7 +263,7 @@ impl<const N: usize, const PRECISION: u32, const SCALE: u32> Fixed<N>
     }
 
     fn from_bytes(bytes: &[u8; N]) -> Result<Self, ErrorKind> {
-        Self::from_slice(bytes)
+        Self::from_be_slice(bytes)
     }
 }
 
@@ -277,7 +278,7 @@ impl<'a, const PRECISION: u32, const SCALE: u32> Value<'a> for Decimal<PRECISION
     }
 
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = read::whole(&mut input.rest, |rest| Self::from_slice(read::bytes(rest)?))?;
+        *self = read::whole(&mut input.rest, |rest| Self::from_be_slice(read::bytes(rest)?))?;
         Ok(())
     }
 }

@@ -3,10 +3,14 @@
 mod array;
 pub mod codec;
 mod containers;
+#[cfg(feature = "serde")]
+mod derives;
 mod logical;
+mod map;
 mod scalars;
 
-pub use array::{Array, Iter, Map};
+pub use array::{Array, Iter};
+pub use map::Map;
 pub use logical::{
     Date, Decimal, Duration, Fixed, LocalTimestampMicros, LocalTimestampMillis,
     LocalTimestampNanos, TimeMicros, TimeMillis, TimestampMicros, TimestampMillis, TimestampNanos,

@@ -1,0 +1,94 @@
+//! Checking that a field's default fits its bounds and its Rust type.
+
+use avrolet::ErrorKind;
+use avrolet::record::{Decimal, Uuid};
+use avrolet::wire::read;
+
+use crate::model::{Body, Item, Type, range};
+
+const RAW: &str = "is not valid for its logical type (\"rustType\": \"raw\" takes the base type)";
+
+pub struct Misfit(String);
+
+impl std::fmt::Display for Misfit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl From<ErrorKind> for Misfit {
+    fn from(kind: ErrorKind) -> Self {
+        Self(if kind == ErrorKind::Logical { RAW.into() } else { format!("is wrong: {kind}") })
+    }
+}
+
+/// Takes one encoded value of `ty` off `input`.
+pub fn check(ty: &Type, items: &[Item<'_>], input: &mut &[u8]) -> Result<(), Misfit> {
+    match ty {
+        Type::Null => {}
+        Type::Boolean => _ = read::boolean(input)?,
+        Type::Float => _ = read::float(input)?,
+        Type::Double => _ = read::double(input)?,
+        Type::Time { .. } => _ = read::long(input)?,
+        Type::Integer { rust, long } => {
+            let (min, max) = range(rust, *long);
+            if !(min..=max).contains(&read::long(input)?) {
+                return Err(Misfit(format!("does not fit {rust}")));
+            }
+        }
+        Type::Uuid => _ = read::string(input)?.parse::<Uuid>()?,
+        Type::Decimal { .. } | Type::Duration => digits(ty, read::bytes(input)?)?,
+        Type::String(bound) | Type::Bytes(bound) => within(read::bytes(input)?.len(), *bound)?,
+        Type::Array { item, bound } => sequence(&[item], *bound, items, input)?,
+        Type::Map { key, value, bound } => sequence(&[key, value], *bound, items, input)?,
+        Type::Option { some, null_last } => {
+            if read::index(input)? != u32::from(*null_last) {
+                check(some, items, input)?;
+            }
+        }
+        Type::Item(index) => match &items[*index].body {
+            Body::Record(fields) => fields.iter().try_for_each(|it| check(&it.ty, items, input))?,
+            Body::Enum { .. } => _ = read::index(input)?,
+            Body::Fixed { size, logical } => {
+                let bytes = read::fixed(input, *size)?;
+                logical.iter().try_for_each(|ty| digits(ty, bytes))?;
+            }
+            Body::Union(branches) => {
+                check(&branches[read::index(input)? as usize].ty, items, input)?;
+            }
+            Body::Wrapper(_) | Body::Recursive => {}
+        },
+    }
+    Ok(())
+}
+
+fn sequence(
+    entry: &[&Type],
+    bound: Option<u32>,
+    items: &[Item<'_>],
+    input: &mut &[u8],
+) -> Result<(), Misfit> {
+    let mut len = 0;
+    while let count @ 1.. = read::block(input)? {
+        len += count;
+        for _ in 0..count {
+            entry.iter().try_for_each(|ty| check(ty, items, input))?;
+        }
+    }
+    within(len, bound)
+}
+
+fn within(len: usize, bound: Option<u32>) -> Result<(), Misfit> {
+    match bound {
+        Some(bound) if len > bound as usize => {
+            Err(Misfit(format!("has a length of {len}, above its bound of {bound}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn digits(ty: &Type, bytes: &[u8]) -> Result<(), ErrorKind> {
+    let Type::Decimal { precision, .. } = ty else { return Ok(()) };
+    let digits = Decimal::<38, 0>::from_be_slice(bytes)?.unscaled.unsigned_abs();
+    if digits < 10u128.pow(*precision) { Ok(()) } else { Err(ErrorKind::Logical) }
+}

@@ -1,0 +1,192 @@
+//! Turns Avro schemas into Rust types for `avrolet`, from a build script.
+//!
+//! ```no_run
+//! fn main() -> Result<(), avrolet_build::Error> {
+//!     avrolet_build::compile(&["schemas/imu.avsc"])
+//! }
+//! ```
+//!
+//! The crate then says `avrolet::include_schemas!();`. A [`Builder`] has the options.
+
+mod attributes;
+mod defaults;
+mod emit;
+mod error;
+mod facts;
+mod model;
+mod names;
+mod source;
+mod tables;
+mod text;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use attributes::{Attribute, Setting};
+pub use error::Error;
+use model::Model;
+use source::Notes;
+pub use source::Source;
+
+/// Compiles `.avsc`, `.avpr` and `.avdl` files, or folders of them, with the default options.
+pub fn compile(paths: &[impl AsRef<Path>]) -> Result<(), Error> {
+    Builder::new().compile(paths)
+}
+
+/// The generator's options.
+///
+/// A `field` is the full name of a record, a dot and the field's name: `"sensors.Env.device"`.
+/// What is set for it here overrides the schema's own attributes.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Builder {
+    settings: Vec<Setting>,
+    serde: bool,
+    defmt: bool,
+    keep_docs: bool,
+    import_dirs: Vec<PathBuf>,
+    file_name: Option<String>,
+}
+
+impl Builder {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Bounds the strings and bytes in `field`, in bytes, as `"maxLength"` does.
+    pub fn max_length(self, field: &str, bytes: u32) -> Self {
+        self.set(field, Attribute::MaxLength, bytes)
+    }
+
+    /// Bounds the arrays and maps in `field`, as `"maxItems"` does.
+    pub fn max_items(self, field: &str, items: u32) -> Self {
+        self.set(field, Attribute::MaxItems, items)
+    }
+
+    /// Bounds the keys of the maps in `field`, in bytes, as `"maxKeyLength"` does.
+    pub fn max_key_length(self, field: &str, bytes: u32) -> Self {
+        self.set(field, Attribute::MaxKeyLength, bytes)
+    }
+
+    /// Narrows the integers in `field` to a type such as `"u16"`, as `"rustType"` does. With
+    /// `"raw"`, a logical type becomes its base type, and `field` may be the name of a `fixed`.
+    pub fn rust_type(self, field: &str, name: &str) -> Self {
+        self.set(field, Attribute::RustType, name)
+    }
+
+    /// Derives `Serialize` and `Deserialize`. It needs `serde`, and avrolet's feature of that name.
+    pub fn serde(self, serde: bool) -> Self {
+        Self { serde, ..self }
+    }
+
+    /// Derives `defmt::Format`. It needs `defmt`, and avrolet's feature of that name.
+    pub fn defmt(self, defmt: bool) -> Self {
+        Self { defmt, ..self }
+    }
+
+    /// Keeps each `"doc"` in `SCHEMA_TEXT`, and so in flash and in the header of each file.
+    pub fn keep_docs(self, keep_docs: bool) -> Self {
+        Self { keep_docs, ..self }
+    }
+
+    /// Adds a folder in which the imports of `.avdl` files are looked for.
+    pub fn import_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.import_dirs.push(dir.into());
+        self
+    }
+
+    /// Names the output, for a crate with several. Pass the same name to `include_schemas!`.
+    pub fn file_name(self, name: &str) -> Self {
+        Self { file_name: Some(name.to_owned()), ..self }
+    }
+
+    /// Compiles files, or folders of them, for `include_schemas!`. Any file may use the types of
+    /// any other.
+    pub fn compile(&self, paths: &[impl AsRef<Path>]) -> Result<(), Error> {
+        let out_dir = env::var_os("OUT_DIR")
+            .ok_or_else(|| Error::new("OUT_DIR is not set: call `compile` from a build script"))?;
+        let sources = Source::read_all(paths, &self.import_dirs)?;
+        let given = paths.iter().map(AsRef::as_ref);
+        for path in given.chain(sources.iter().flat_map(Source::imports)) {
+            println!("cargo::rerun-if-changed={}", one_line(&path.to_string_lossy()));
+        }
+        let generated = self.generate_from(&sources)?;
+        for warning in &generated.warnings {
+            println!("cargo::warning={}", one_line(warning));
+        }
+        let path = Path::new(&out_dir).join(self.output_name());
+        fs::write(&path, generated.rust).map_err(|error| Error::in_file(&path, error))
+    }
+
+    /// Gives what [`compile`](Self::compile) would write, and prints nothing.
+    pub fn generate(&self, paths: &[impl AsRef<Path>]) -> Result<Generated, Error> {
+        self.generate_from(&Source::read_all(paths, &self.import_dirs)?)
+    }
+
+    /// The same, for texts that are in memory already.
+    pub fn generate_from(&self, sources: &[Source]) -> Result<Generated, Error> {
+        let (table, places) = Source::parse_all(sources)?;
+        let notes = Notes::new(sources, places);
+        let model = Model::new(table.documents(), &notes, &self.settings)?;
+        let tables = tables::Tables::new(&model, &notes, self.keep_docs)?;
+        let rust = emit::file(&model, &tables, self);
+        let types = model.items.iter().zip(&tables.entries).filter_map(|(item, entry)| {
+            let entry = entry.as_ref()?;
+            Some(TypeInfo {
+                name: item.avro_name.clone(),
+                rust_path: [&item.module[..], std::slice::from_ref(&item.ident)].concat().join("::"),
+                schema_text: entry.text.clone(),
+                max_size: item.facts.max_size.clone(),
+                memory: (!item.is_recursive()).then_some(item.facts.memory.size),
+                borrows: item.facts.borrows,
+            })
+        });
+        Ok(Generated { rust, types: types.collect(), warnings: model.warnings })
+    }
+
+    fn set(mut self, field: &str, attribute: Attribute, value: impl ToString) -> Self {
+        self.settings.push(Setting { field: field.to_owned(), attribute, value: value.to_string() });
+        self
+    }
+
+    fn output_name(&self) -> &str {
+        self.file_name.as_deref().unwrap_or("avrolet_schemas.rs")
+    }
+}
+
+/// Cargo takes each line that a build script prints as a command.
+fn one_line(text: &str) -> String {
+    text.replace(['\r', '\n'], " ")
+}
+
+/// What the generator made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Generated {
+    /// The Rust source.
+    pub rust: String,
+    /// Each type that has a schema of its own.
+    pub types: Vec<TypeInfo>,
+    /// Attributes that had no effect, each with its place.
+    pub warnings: Vec<String>,
+}
+
+/// One generated type.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TypeInfo {
+    /// Its full Avro name or, for a schema that has none, the name of its file.
+    pub name: String,
+    /// Its Rust path, such as `sensors::Imu`.
+    pub rust_path: String,
+    /// Its `SCHEMA_TEXT`.
+    pub schema_text: String,
+    /// Its `MAX_SIZE`, or why it has none.
+    pub max_size: Result<u64, String>,
+    /// The most RAM that a value takes on a 32-bit processor, without what it borrows. A recursive
+    /// type has no values.
+    pub memory: Option<u64>,
+    /// Whether it has a lifetime.
+    pub borrows: bool,
+}

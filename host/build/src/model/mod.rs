@@ -1,0 +1,112 @@
+//! The Rust types that stand for a set of schemas.
+
+mod lower;
+mod naming;
+
+use avrolet::Schema;
+use avrolet::schema::Documents;
+
+use crate::Error;
+use crate::attributes::Setting;
+use crate::facts::Facts;
+use crate::source::Notes;
+
+/// Each item comes after those that it holds.
+pub struct Model<'s> {
+    pub items: Vec<Item<'s>>,
+    pub warnings: Vec<String>,
+}
+
+impl<'s> Model<'s> {
+    pub fn new(
+        documents: Documents<'s>,
+        notes: &Notes<'_>,
+        settings: &[Setting],
+    ) -> Result<Self, Error> {
+        let mut model = lower::all(documents, notes, settings)?;
+        naming::assign(&mut model.items);
+        Ok(model)
+    }
+}
+
+/// A struct or enum.
+pub struct Item<'s> {
+    /// `None` for a union within a field, which has no schema of its own.
+    pub schema: Option<Schema<'s>>,
+    /// A full name. For a union, that of its field; for a root with no name, that of its file.
+    pub avro_name: String,
+    pub namespace: &'s str,
+    pub module: Vec<String>,
+    pub ident: String,
+    pub doc: Option<String>,
+    pub body: Body<'s>,
+    pub facts: Facts,
+}
+
+impl Item<'_> {
+    pub fn is_recursive(&self) -> bool {
+        matches!(self.body, Body::Recursive)
+    }
+}
+
+pub enum Body<'s> {
+    Record(Vec<Field<'s>>),
+    Enum { symbols: Vec<(&'s str, String)>, default: Option<usize> },
+    /// `logical` is a [`Type::Uuid`], [`Type::Decimal`] or [`Type::Duration`].
+    Fixed { size: usize, logical: Option<Type> },
+    Union(Vec<Branch<'s>>),
+    /// A whole schema that has no name.
+    Wrapper(Type),
+    /// It contains itself, or a type that does, and so has only a table.
+    Recursive,
+}
+
+pub struct Field<'s> {
+    pub name: &'s str,
+    pub ident: String,
+    pub doc: Option<String>,
+    pub ty: Type,
+    pub default: Option<&'s [u8]>,
+}
+
+pub struct Branch<'s> {
+    pub schema: Schema<'s>,
+    pub ident: String,
+    pub ty: Type,
+}
+
+pub enum Type {
+    Null,
+    Boolean,
+    Float,
+    Double,
+    Integer { rust: &'static str, long: bool },
+    /// A date, time or timestamp, by its name in `avrolet::record`.
+    Time { rust: String, long: bool },
+    Uuid,
+    Decimal { precision: u32, scale: u32 },
+    Duration,
+    String(Option<u32>),
+    Bytes(Option<u32>),
+    Array { item: Box<Type>, bound: Option<u32> },
+    Map { key: Box<Type>, value: Box<Type>, bound: Option<u32> },
+    Option { some: Box<Type>, null_last: bool },
+    /// An index into [`Model::items`].
+    Item(usize),
+}
+
+/// The values that a Rust integer and the `int` or `long` that it stands for have in common.
+pub fn range(rust: &str, long: bool) -> (i64, i64) {
+    let bits: u32 = rust[1..].parse().unwrap_or(64);
+    let signed = rust.starts_with('i');
+    let value_bits = (bits - u32::from(signed)).min(if long { 63 } else { 31 });
+    let max = i64::MAX >> (63 - value_bits);
+    (if signed { -max - 1 } else { 0 }, max)
+}
+
+/// The named types that a type's own definition mentions.
+pub fn mentions(schema: Schema<'_>) -> Vec<Schema<'_>> {
+    let fields = schema.fields().map(|field| field.schema());
+    let members = fields.chain(schema.branches()).chain(schema.items());
+    members.flat_map(|it| if it.kind().is_named() { vec![it] } else { mentions(it) }).collect()
+}

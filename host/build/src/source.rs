@@ -1,0 +1,169 @@
+//! Schema files, and the places in them.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use avrolet::schema::json::Json;
+use avrolet::schema::{Cause, ParseError, Part, Place, SchemaBuf};
+
+use crate::Error;
+
+/// The JSON text of a schema or protocol, and where it came from.
+#[derive(Clone, Debug)]
+pub struct Source {
+    path: PathBuf,
+    json: Vec<u8>,
+    /// For IDL, the files that it may import.
+    imports: Vec<PathBuf>,
+}
+
+impl Source {
+    /// A text that is in memory. Errors speak of it as `path`.
+    pub fn new(path: impl Into<PathBuf>, json: impl Into<Vec<u8>>) -> Self {
+        Self { path: path.into(), json: json.into(), imports: Vec::new() }
+    }
+
+    /// Reads a file. An `.avdl` is turned into JSON, and may import from `import_dirs`.
+    pub fn read(path: &Path, import_dirs: &[PathBuf]) -> Result<Self, Error> {
+        if !has_extension(path, "avdl") {
+            return Ok(Self::new(path, fs::read(path).map_err(|e| Error::in_file(path, e))?));
+        }
+        let json = idl::to_json(path, import_dirs)?;
+        Ok(Self { imports: idl::imports(path, import_dirs), ..Self::new(path, json) })
+    }
+
+    /// Reads files, and the `.avsc`, `.avpr` and `.avdl` files in folders and their subfolders.
+    pub fn read_all(
+        paths: &[impl AsRef<Path>],
+        import_dirs: &[PathBuf],
+    ) -> Result<Vec<Self>, Error> {
+        let mut files = Vec::new();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let before = files.len();
+            list(path, &mut files).map_err(|error| Error::in_file(path, error))?;
+            if files.len() == before {
+                return Err(Error::in_file(path, "this folder has no .avsc, .avpr or .avdl file"));
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        files.retain(|file| seen.insert(file.clone()));
+        files.iter().map(|file| Self::read(file, import_dirs)).collect()
+    }
+
+    /// Parses texts into one table, in which each may use the types of any other.
+    pub fn parse_all(sources: &[Self]) -> Result<(SchemaBuf, Vec<Place<'_>>), Error> {
+        if sources.is_empty() {
+            return Err(Error::new("no schema file was given"));
+        }
+        let texts: Vec<_> = sources.iter().map(Self::json).collect();
+        SchemaBuf::parse_all(&texts).map_err(|error| {
+            let source = &sources[usize::from(error.text)];
+            Error::new(error.in_file(source.label(), &source.json))
+        })
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The JSON text.
+    pub fn json(&self) -> &[u8] {
+        &self.json
+    }
+
+    pub(crate) fn imports(&self) -> impl Iterator<Item = &Path> {
+        self.imports.iter().map(PathBuf::as_path)
+    }
+
+    /// Whether it is a list that stands for the declarations of an IDL file, and for no union.
+    pub(crate) fn is_list_of_types(&self) -> bool {
+        has_extension(&self.path, "avdl") && self.json.starts_with(b"[")
+    }
+
+    fn label(&self) -> String {
+        let translated = if has_extension(&self.path, "avdl") { " (as JSON)" } else { "" };
+        format!("{}{translated}", self.path.display())
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+fn list(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
+    if !path.is_dir() {
+        files.push(path.to_owned());
+        return Ok(());
+    }
+    let mut entries = path.read_dir()?.collect::<Result<Vec<_>, _>>()?;
+    entries.sort_by_key(fs::DirEntry::path);
+    for entry in entries {
+        // Editors and macOS leave hidden files with the same extension.
+        let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        let is_schema = ["avsc", "avpr", "avdl"].iter().any(|it| has_extension(&entry.path(), it));
+        if !hidden && (is_schema || entry.file_type()?.is_dir()) {
+            list(&entry.path(), files)?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(feature = "idl")]
+#[path = "idl.rs"]
+mod idl;
+
+#[cfg(not(feature = "idl"))]
+mod idl {
+    use super::{Error, Path, PathBuf};
+
+    pub fn to_json(path: &Path, _: &[PathBuf]) -> Result<String, Error> {
+        Err(Error::in_file(path, "IDL needs the feature `idl` of avrolet-build"))
+    }
+
+    pub fn imports(_: &Path, _: &[PathBuf]) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
+
+/// A JSON value and the number of its text.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot<'t> {
+    text: u16,
+    pub json: Json<'t>,
+}
+
+impl Spot<'_> {
+    pub fn get(self, key: &str) -> Option<Self> {
+        Some(Self { json: self.json.get(key)?, ..self })
+    }
+
+    pub fn doc(self) -> Option<String> {
+        Some(self.json.get("doc")?.chars()?.collect())
+    }
+}
+
+/// Finds the JSON of a table's nodes, which has their docs and custom attributes.
+pub(crate) struct Notes<'t> {
+    pub sources: &'t [Source],
+    spots: HashMap<(u16, u8), Spot<'t>>,
+}
+
+impl<'t> Notes<'t> {
+    pub fn new(sources: &'t [Source], places: Vec<Place<'t>>) -> Self {
+        let spot = |it: Place<'t>| ((it.node, it.part as u8), Spot { text: it.text, json: it.json });
+        Self { sources, spots: places.into_iter().map(spot).collect() }
+    }
+
+    pub fn get(&self, node: u16, part: Part) -> Option<Spot<'t>> {
+        self.spots.get(&(node, part as u8)).copied()
+    }
+
+    /// `file:line:column: message`.
+    pub fn error(&self, spot: Spot<'_>, message: impl std::fmt::Display) -> Error {
+        let source = &self.sources[usize::from(spot.text)];
+        let at = ParseError::new(Cause::NotAType, spot.text, &source.json, spot.json.offset());
+        Error::new(format!("{}:{}:{}: {message}", source.label(), at.line, at.column))
+    }
+}

@@ -1,0 +1,80 @@
+//! The constant tables. Types that use one another share one, so that an error's node means the
+//! same in each, and a firmware links only the tables of the types that it uses.
+
+use std::collections::HashMap;
+
+use avrolet::Schema;
+use avrolet::schema::SchemaBuf;
+
+use crate::Error;
+use crate::model::{Model, mentions};
+use crate::source::Notes;
+use crate::text::Printer;
+
+pub struct Tables {
+    pub tables: Vec<SchemaBuf>,
+    /// For each item that has a schema.
+    pub entries: Vec<Option<Entry>>,
+}
+
+pub struct Entry {
+    pub table: usize,
+    pub node: u16,
+    pub text: String,
+    pub fingerprint: u64,
+    pub digest: u64,
+}
+
+impl Tables {
+    pub fn new(model: &Model<'_>, notes: &Notes<'_>, keep_docs: bool) -> Result<Self, Error> {
+        let mut entries: Vec<_> = model.items.iter().map(|_| None).collect();
+        let mut tables = Vec::new();
+        for group in groups(model) {
+            let mut printer = Printer::new(notes, false);
+            // The outermost come last, and define most of the others.
+            let texts: Vec<_> = group.iter().rev().map(|it| printer.print(it.1)).collect();
+            let texts: Vec<_> = texts.iter().map(String::as_bytes).collect();
+            let (table, _) = SchemaBuf::parse_all(&texts).map_err(Error::new)?;
+            for ((index, schema), node) in group.into_iter().rev().zip(0..) {
+                let text = Printer::new(notes, keep_docs).print(schema);
+                let parsed = SchemaBuf::parse(&text).map_err(Error::new)?;
+                let (fingerprint, digest) = (parsed.fingerprint(), parsed.digest());
+                let digest_of = |schema| SchemaBuf::from(schema).digest();
+                if [schema, table.schema().node(node)].map(digest_of) != [digest; 2] {
+                    return Err(Error::new(format!(
+                        "{} uses a type with no namespace where a type with one hides it, which \
+                         Avro's JSON cannot say: rename one of them",
+                        model.items[index].avro_name
+                    )));
+                }
+                entries[index] = Some(Entry { table: tables.len(), node, text, fingerprint, digest });
+            }
+            tables.push(table);
+        }
+        Ok(Self { tables, entries })
+    }
+
+    pub fn schema(&self, entry: &Entry) -> Schema<'_> {
+        self.tables[entry.table].schema().node(entry.node)
+    }
+}
+
+/// The items that have a schema, in sets that are connected by use.
+fn groups<'s>(model: &Model<'s>) -> Vec<Vec<(usize, Schema<'s>)>> {
+    let schemas = || model.items.iter().enumerate().filter_map(|(at, it)| Some((at, it.schema?)));
+    let named = schemas().filter(|(_, schema)| schema.kind().is_named());
+    let by_name: HashMap<_, _> = named.map(|(index, schema)| (schema.name(), index)).collect();
+    let mut leader: Vec<_> = (0..model.items.len()).collect();
+    for (index, schema) in schemas() {
+        for used in mentions(schema) {
+            let (from, to) = (leader[index], leader[by_name[used.name()]]);
+            if from != to {
+                leader.iter_mut().filter(|it| **it == from).for_each(|it| *it = to);
+            }
+        }
+    }
+    let mut groups = vec![Vec::new(); leader.len()];
+    schemas().for_each(|(index, schema)| groups[leader[index]].push((index, schema)));
+    groups.retain(|group| !group.is_empty());
+    groups
+}

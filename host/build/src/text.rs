@@ -1,0 +1,139 @@
+//! `SCHEMA_TEXT`: one type as minified JSON, with each name defined where it is first used.
+
+use std::collections::HashSet;
+
+use avrolet::Schema;
+use avrolet::schema::json::Json;
+use avrolet::schema::{Field, Kind, Part};
+
+use crate::source::Notes;
+
+pub struct Printer<'s, 'n> {
+    notes: &'n Notes<'n>,
+    keep_docs: bool,
+    defined: HashSet<&'s str>,
+}
+
+type Members = Vec<(String, String)>;
+
+impl<'s, 'n> Printer<'s, 'n> {
+    pub fn new(notes: &'n Notes<'n>, keep_docs: bool) -> Self {
+        Self { notes, keep_docs, defined: HashSet::new() }
+    }
+
+    /// A type that this printer has defined before is printed as its name.
+    pub fn print(&mut self, schema: Schema<'s>) -> String {
+        self.ty(schema, "")
+    }
+
+    fn ty(&mut self, schema: Schema<'s>, namespace: &'s str) -> String {
+        let kind = schema.kind();
+        if kind == Kind::Union {
+            return list(schema.branches().map(|branch| self.ty(branch, namespace)));
+        }
+        if kind.is_named() {
+            return self.named(schema, namespace);
+        }
+        let mut members = vec![("type".into(), string(kind.name()))];
+        if let Some(items) = schema.items() {
+            let key = if kind == Kind::Map { "values" } else { "items" };
+            members.push((key.into(), self.ty(items, namespace)));
+        }
+        self.add_others(&mut members, schema.id(), Part::Type, &[]);
+        if members.len() == 1 { string(kind.name()) } else { object(members) }
+    }
+
+    fn named(&mut self, schema: Schema<'s>, outer: &'s str) -> String {
+        let namespace = schema.namespace();
+        if !self.defined.insert(schema.name()) {
+            // Alone, such a short name would mean the primitive type.
+            let short = schema.short_name();
+            let is_keyword = KEYWORDS.split(' ').any(|keyword| keyword == short);
+            return string(if namespace == outer && !is_keyword { short } else { schema.name() });
+        }
+        let mut members: Members = vec![
+            ("type".into(), string(schema.kind().name())),
+            ("name".into(), string(schema.short_name())),
+        ];
+        if namespace != outer {
+            members.push(("namespace".into(), string(namespace)));
+        }
+        if schema.aliases().next().is_some() {
+            let alias = |it: &str| match it.contains('.') || namespace.is_empty() {
+                true => string(it),
+                false => string(&format!(".{it}")),
+            };
+            members.push(("aliases".into(), list(schema.aliases().map(alias))));
+        }
+        members.push(match schema.kind() {
+            Kind::Enum => ("symbols".into(), list(schema.symbols().map(string))),
+            Kind::Fixed => ("size".into(), schema.size().unwrap_or(0).to_string()),
+            _ => ("fields".into(), list(schema.fields().map(|it| self.field(it, namespace)))),
+        });
+        let definition = schema.definition().unwrap_or_default();
+        self.add_others(&mut members, definition, Part::Definition, &["namespace", "aliases"]);
+        object(members)
+    }
+
+    fn field(&mut self, field: Field<'s>, namespace: &'s str) -> String {
+        let ty = self.ty(field.schema(), namespace);
+        let mut members = vec![("name".into(), string(field.name())), ("type".into(), ty)];
+        self.add_others(&mut members, field.schema().id(), Part::Field, &[]);
+        object(members)
+    }
+
+    /// Adds the members of the source's object that are not there yet.
+    fn add_others(&self, members: &mut Members, node: u16, part: Part, but: &[&str]) {
+        let Some(source) = self.notes.get(node, part) else { return };
+        for (key, value) in unique_members(source.json) {
+            let dropped = but.contains(&key.as_str()) || key == "doc" && !self.keep_docs;
+            if !dropped && members.iter().all(|member| member.0 != key) {
+                members.push((key, value));
+            }
+        }
+    }
+}
+
+const KEYWORDS: &str = "null boolean int long float double bytes string";
+
+/// Of two members with one key, the last counts.
+fn unique_members(json: Json<'_>) -> Members {
+    let mut members: Members = Vec::new();
+    for (key, value) in json.members().into_iter().flatten() {
+        members.push((key.chars().into_iter().flatten().collect(), minify(value)));
+    }
+    let mut seen = HashSet::new();
+    members.reverse();
+    members.retain(|member| seen.insert(member.0.clone()));
+    members.reverse();
+    members
+}
+
+fn minify(json: Json<'_>) -> String {
+    match (json.chars(), json.items(), json.members()) {
+        (Some(chars), ..) => string(&chars.collect::<String>()),
+        (_, Some(items), _) => list(items.map(minify)),
+        (.., Some(_)) => object(unique_members(json)),
+        _ => json.source().to_owned(),
+    }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", items.collect::<Vec<_>>().join(","))
+}
+
+fn object(members: Members) -> String {
+    let members: Vec<_> =
+        members.iter().map(|(key, value)| format!("{}:{value}", string(key))).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+/// It is ASCII, so that no reader can get the encoding wrong.
+fn string(text: &str) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ (b'"' | b'\\')) => format!("\\{}", char::from(byte)),
+        Ok(byte @ b' '..=b'~') => char::from(byte).into(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    format!("\"{}\"", text.encode_utf16().map(escape).collect::<String>())
+}
