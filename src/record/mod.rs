@@ -10,12 +10,12 @@ mod map;
 mod scalars;
 
 pub use array::{Array, Iter};
-pub use map::Map;
 pub use logical::{
     Date, Decimal, Duration, Fixed, LocalTimestampMicros, LocalTimestampMillis,
     LocalTimestampNanos, TimeMicros, TimeMillis, TimestampMicros, TimestampMillis, TimestampNanos,
     Uuid,
 };
+pub use map::Map;
 
 use crate::{Error, ErrorKind, Schema};
 

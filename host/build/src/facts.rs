@@ -35,7 +35,9 @@ impl Facts {
             Body::Fixed { size, logical: Some(ty) } => {
                 Self { max_size: Ok(*size as u64), ..Self::of(ty, name, items) }
             }
-            Body::Union(branches) => Self::any(branches.iter().map(|it| Self::of(&it.ty, name, items))),
+            Body::Union(branches) => {
+                Self::any(branches.iter().map(|it| Self::of(&it.ty, name, items)))
+            }
             Body::Wrapper(ty) => Self::of(ty, name, items),
             Body::Recursive => {
                 Self { max_size: Err(format!("{name} is recursive")), ..Self::plain(0, 0, 1) }

@@ -45,7 +45,8 @@ pub fn imports(path: &Path, import_dirs: &[PathBuf]) -> Vec<PathBuf> {
         let dirs = file.parent().into_iter().chain(import_dirs.iter().map(PathBuf::as_path));
         let names = text.split("import").skip(1).filter_map(|after| after.split('"').nth(1));
         for candidate in names.flat_map(|name| dirs.clone().map(move |dir| dir.join(name))) {
-            let new = candidate.canonicalize().ok().filter(|it| it.is_file() && !files.contains(it));
+            let new =
+                candidate.canonicalize().ok().filter(|it| it.is_file() && !files.contains(it));
             files.extend(new);
         }
     }

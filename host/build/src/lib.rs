@@ -135,7 +135,9 @@ impl Builder {
             let entry = entry.as_ref()?;
             Some(TypeInfo {
                 name: item.avro_name.clone(),
-                rust_path: [&item.module[..], std::slice::from_ref(&item.ident)].concat().join("::"),
+                rust_path: [&item.module[..], std::slice::from_ref(&item.ident)]
+                    .concat()
+                    .join("::"),
                 schema_text: entry.text.clone(),
                 max_size: item.facts.max_size.clone(),
                 memory: (!item.is_recursive()).then_some(item.facts.memory.size),
@@ -146,7 +148,11 @@ impl Builder {
     }
 
     fn set(mut self, field: &str, attribute: Attribute, value: impl ToString) -> Self {
-        self.settings.push(Setting { field: field.to_owned(), attribute, value: value.to_string() });
+        self.settings.push(Setting {
+            field: field.to_owned(),
+            attribute,
+            value: value.to_string(),
+        });
         self
     }
 

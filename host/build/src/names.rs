@@ -56,6 +56,10 @@ impl Names {
             number += 1;
             ident = format!("{wanted}{separator}{number}");
         }
-        if KEYWORDS.split(' ').any(|keyword| keyword == ident) { format!("r#{ident}") } else { ident }
+        if KEYWORDS.split(' ').any(|keyword| keyword == ident) {
+            format!("r#{ident}")
+        } else {
+            ident
+        }
     }
 }

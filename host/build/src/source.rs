@@ -152,7 +152,8 @@ pub(crate) struct Notes<'t> {
 
 impl<'t> Notes<'t> {
     pub fn new(sources: &'t [Source], places: Vec<Place<'t>>) -> Self {
-        let spot = |it: Place<'t>| ((it.node, it.part as u8), Spot { text: it.text, json: it.json });
+        let spot =
+            |it: Place<'t>| ((it.node, it.part as u8), Spot { text: it.text, json: it.json });
         Self { sources, spots: places.into_iter().map(spot).collect() }
     }
 

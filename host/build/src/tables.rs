@@ -47,7 +47,8 @@ impl Tables {
                         model.items[index].avro_name
                     )));
                 }
-                entries[index] = Some(Entry { table: tables.len(), node, text, fingerprint, digest });
+                entries[index] =
+                    Some(Entry { table: tables.len(), node, text, fingerprint, digest });
             }
             tables.push(table);
         }

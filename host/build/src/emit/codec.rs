@@ -35,9 +35,8 @@ impl Module<'_> {
         let Methods { blank, write, read } = self.methods(item, entry);
         let [value, form, writer, reader, step] =
             ["Value", "Form", "Writer", "Reader", "Step"].map(|name| self.codec(name));
-        let [out, input] = [("out", &write), ("input", &read)].map(|(name, body)| {
-            if body.contains(&format!("{name}.")) { name } else { "_" }
-        });
+        let [out, input] = [("out", &write), ("input", &read)]
+            .map(|(name, body)| if body.contains(&format!("{name}.")) { name } else { "_" });
         code.add(format!("\nimpl<'a> {value}<'a> for {name} {{"));
         code.add_all(item.facts.is_empty().then(|| "const EMPTY: bool = true;".to_owned()));
         code.add(format!(
@@ -83,7 +82,10 @@ impl Module<'_> {
         let (schema, tables) = (self.import("Schema"), self.relative(&[], TABLES));
         let parts = format!("&{tables}::ROWS_{table}, &{tables}::POOL_{table}, {node}");
         [
-            ("Its table.", format!("const SCHEMA: {schema}<'static> = {schema}::from_parts({parts});")),
+            (
+                "Its table.",
+                format!("const SCHEMA: {schema}<'static> = {schema}::from_parts({parts});"),
+            ),
             ("Its schema as JSON.", format!("const SCHEMA_TEXT: &'static str = {};", string(text))),
             ("Its CRC-64-AVRO.", format!("const FINGERPRINT: u64 = {fingerprint:#018x};")),
             ("A fingerprint with logical types.", format!("const DIGEST: u64 = {digest:#018x};")),
@@ -124,7 +126,9 @@ impl Module<'_> {
                 };
                 newtype(&self.blank_fixed(*size, logical), &call)
             }
-            Body::Wrapper(ty) => newtype(&self.blank(), &format!("value::<{}>", self.form_or_plain(ty))),
+            Body::Wrapper(ty) => {
+                newtype(&self.blank(), &format!("value::<{}>", self.form_or_plain(ty)))
+            }
             Body::Recursive => unreachable!("a recursive type has no values"),
         }
     }
@@ -157,7 +161,10 @@ impl Module<'_> {
                 (format!("out.index({index})"), format!("{}(())", self.prelude("Ok")))
             } else {
                 let form = self.form_or_plain(&branch.ty);
-                (format!("out.branch::<{form}>({index}, value)"), format!("input.value::<{form}>(value)"))
+                (
+                    format!("out.branch::<{form}>({index}, value)"),
+                    format!("input.value::<{form}>(value)"),
+                )
             };
             write += &format!("Self::{pattern} => {writes},\n");
             read += &format!("Self::{pattern} => {reads},\n");

@@ -31,14 +31,19 @@ impl Module<'_> {
             }
             Body::Fixed { size, logical } => {
                 let inner = logical.as_ref().map_or(format!("[u8; {size}]"), |ty| self.ty(ty));
-                let with = format!("#[serde(with = \"::avrolet::record::codec::SerdeFixed::<{size}>\")] ");
+                let with =
+                    format!("#[serde(with = \"::avrolet::record::codec::SerdeFixed::<{size}>\")] ");
                 let with = if self.options.serde { &with } else { "" };
                 code.add(format!("pub struct {name}({with}pub {inner});"));
                 format!("Self({})", self.blank_fixed(*size, logical))
             }
             Body::Union(branches) => self.union(item, branches, &mut code),
             Body::Wrapper(ty) => {
-                code.add(format!("pub struct {name}({}pub {});", self.hints(item, ty), self.ty(ty)));
+                code.add(format!(
+                    "pub struct {name}({}pub {});",
+                    self.hints(item, ty),
+                    self.ty(ty)
+                ));
                 format!("Self({})", self.default(ty, None))
             }
         };

@@ -96,7 +96,8 @@ impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
 
     fn root(&mut self, schema: Schema<'s>, name: &str) -> Result<(), Error> {
         let mut scope = self.scope(name.to_owned());
-        let ty = if self.is_recursive(schema) { None } else { Some(self.ty(schema, "", &mut scope)?) };
+        let ty =
+            if self.is_recursive(schema) { None } else { Some(self.ty(schema, "", &mut scope)?) };
         scope.leave(0, &mut self.model.warnings)?;
         let index = match ty {
             None => self.push(name, "", Body::Recursive),
@@ -117,10 +118,13 @@ impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
             scope.enter(spot);
             let ty = self.ty(field.schema(), record.namespace(), &mut scope)?;
             scope.leave(0, &mut self.model.warnings)?;
-            if let Some((mut default, spot)) = field.default().zip(spot.and_then(|it| it.get("default")))
+            if let Some((mut default, spot)) =
+                field.default().zip(spot.and_then(|it| it.get("default")))
                 && let Err(why) = defaults::check(&ty, &self.model.items, &mut default)
             {
-                return Err(self.notes.error(spot, format!("the default of {} {why}", scope.field)));
+                return Err(self
+                    .notes
+                    .error(spot, format!("the default of {} {why}", scope.field)));
             }
             let doc = spot.and_then(|it| it.doc());
             fields.push(Field { name: field.name(), ident, doc, ty, default: field.default() });

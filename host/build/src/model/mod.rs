@@ -51,9 +51,15 @@ impl Item<'_> {
 
 pub enum Body<'s> {
     Record(Vec<Field<'s>>),
-    Enum { symbols: Vec<(&'s str, String)>, default: Option<usize> },
+    Enum {
+        symbols: Vec<(&'s str, String)>,
+        default: Option<usize>,
+    },
     /// `logical` is a [`Type::Uuid`], [`Type::Decimal`] or [`Type::Duration`].
-    Fixed { size: usize, logical: Option<Type> },
+    Fixed {
+        size: usize,
+        logical: Option<Type>,
+    },
     Union(Vec<Branch<'s>>),
     /// A whole schema that has no name.
     Wrapper(Type),
@@ -80,17 +86,36 @@ pub enum Type {
     Boolean,
     Float,
     Double,
-    Integer { rust: &'static str, long: bool },
+    Integer {
+        rust: &'static str,
+        long: bool,
+    },
     /// A date, time or timestamp, by its name in `avrolet::record`.
-    Time { rust: String, long: bool },
+    Time {
+        rust: String,
+        long: bool,
+    },
     Uuid,
-    Decimal { precision: u32, scale: u32 },
+    Decimal {
+        precision: u32,
+        scale: u32,
+    },
     Duration,
     String(Option<u32>),
     Bytes(Option<u32>),
-    Array { item: Box<Type>, bound: Option<u32> },
-    Map { key: Box<Type>, value: Box<Type>, bound: Option<u32> },
-    Option { some: Box<Type>, null_last: bool },
+    Array {
+        item: Box<Type>,
+        bound: Option<u32>,
+    },
+    Map {
+        key: Box<Type>,
+        value: Box<Type>,
+        bound: Option<u32>,
+    },
+    Option {
+        some: Box<Type>,
+        null_last: bool,
+    },
     /// An index into [`Model::items`].
     Item(usize),
 }
