@@ -1,1 +1,23 @@
-//! The logger.
+//! The logger that survives power cuts.
+//!
+//! Once [`Logger::flush`] returns, the records are on the card, in a file that any Avro reader
+//! opens with no repair. A [`Logger`] writes to a [`Storage`] or an [`AsyncStorage`]. The feature
+//! `embedded-sdmmc` adds `FatStorage` for SD cards, and `critical-section` adds `Sampler` for
+//! logging from interrupts.
+
+mod error;
+#[cfg(feature = "embedded-sdmmc")]
+mod fat;
+mod logger;
+mod machine;
+#[cfg(feature = "critical-section")]
+mod sampler;
+mod storage;
+
+pub use error::LogError;
+#[cfg(feature = "embedded-sdmmc")]
+pub use fat::{FatStorage, Lent, NoClock};
+pub use logger::{Config, Logger};
+#[cfg(feature = "critical-section")]
+pub use sampler::{SampleError, Sampler};
+pub use storage::{AsyncStorage, Sector, Storage};

@@ -1,0 +1,40 @@
+//! Why logging fails.
+
+use core::fmt;
+
+/// The error of a [`Logger`](super::Logger) and of its storage. None of them harms a flushed
+/// record, and the call may be made again after each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum LogError<E> {
+    /// The record does not encode, or is larger than a block.
+    Record(crate::Error),
+    /// The card failed or is absent.
+    Device(E),
+    /// There is no room for more data, or for one more file.
+    Full,
+    /// The card has no file system that the storage knows, or a damaged one.
+    Format,
+    /// After a failure, the card is another one or has been changed. The next call opens it anew.
+    Replaced {
+        /// How many records had gone to the old card since the last flush. A storage says 0.
+        lost: u32,
+    },
+}
+
+impl<E: fmt::Display> fmt::Display for LogError<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Record(error) => write!(f, "the record cannot be logged: {error}"),
+            Self::Device(error) => write!(f, "the card failed or is absent: {error}"),
+            Self::Full => f.write_str("the card is full, or has no room for one more file"),
+            Self::Format => f.write_str("the card has no sound FAT16 or FAT32 file system"),
+            Self::Replaced { lost } => {
+                write!(f, "the card was replaced or changed, and {lost} unflushed records are lost")
+            }
+        }
+    }
+}
+
+impl<E: core::error::Error> core::error::Error for LogError<E> {}

@@ -1,0 +1,210 @@
+//! Two buffers, so that sampling goes on while the card stalls.
+
+use super::machine::Machine;
+use super::{AsyncStorage, LogError, Logger, Storage};
+use crate::container::compress::Compressor;
+use crate::container::{Block, Datum, Header};
+use core::cell::RefCell;
+use core::{fmt, mem};
+use critical_section::Mutex;
+
+/// Why a [`Sampler`] did not take a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum SampleError {
+    /// Both buffers are full, or no logger has been connected.
+    Overrun,
+    /// The record does not encode, or is larger than a buffer.
+    Record(crate::Error),
+}
+
+impl fmt::Display for SampleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Overrun => f.write_str("both buffers are full, so the record is dropped"),
+            Self::Record(error) => write!(f, "the record cannot be logged: {error}"),
+        }
+    }
+}
+
+impl core::error::Error for SampleError {}
+
+#[derive(Debug)]
+struct Buffers<'a> {
+    filling: Block<'a>,
+    /// Empty, or full and waiting. While it is `lent`, the logger's own block is parked here.
+    other: Block<'a>,
+    lent: bool,
+    dropped: u32,
+}
+
+impl<'a> Buffers<'a> {
+    fn is_waiting(&self) -> bool {
+        self.other.count() > 0
+    }
+
+    fn has_block(&self, flush: bool) -> bool {
+        self.is_waiting() || flush && self.filling.count() > 0
+    }
+
+    fn push<D: Datum + ?Sized>(&mut self, record: &D) -> Result<bool, SampleError> {
+        while let Err(error) = self.filling.push(record) {
+            if self.filling.capacity() > 0 && !self.filling.is_full(error) {
+                return Err(SampleError::Record(error));
+            } else if self.lent || self.is_waiting() || self.filling.count() == 0 {
+                return Err(SampleError::Overrun);
+            }
+            mem::swap(&mut self.filling, &mut self.other);
+        }
+        Ok(self.is_waiting())
+    }
+
+    fn exchange(&mut self, block: &mut Block<'a>) {
+        mem::swap(&mut self.other, block);
+        self.lent = !self.lent;
+    }
+}
+
+/// Takes records from interrupts and other tasks, while a [`Logger`] writes the ones before.
+///
+/// It can be a `static`. A record is encoded inside a critical section; no I/O and no compression
+/// ever is. One sampler serves one logger.
+#[derive(Debug)]
+pub struct Sampler<'a>(Mutex<RefCell<Buffers<'a>>>);
+
+impl Default for Sampler<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> Sampler<'a> {
+    /// A sampler that has no buffers until [`Logger::connect`].
+    pub const fn new() -> Self {
+        let header = Header::from_text("");
+        let (filling, other) = (Block::new(&header, &mut []), Block::new(&header, &mut []));
+        Self(Mutex::new(RefCell::new(Buffers { filling, other, lent: false, dropped: 0 })))
+    }
+
+    /// Adds a record, and never waits. Returns whether a full block is waiting for
+    /// [`Logger::drain`].
+    #[inline]
+    pub fn append<D: Datum + ?Sized>(&self, record: &D) -> Result<bool, SampleError> {
+        let pushed = self.with(|buffers| {
+            let pushed = buffers.push(record);
+            pushed.inspect_err(|_| buffers.dropped = buffers.dropped.saturating_add(1))
+        });
+        pushed.unwrap_or(Err(SampleError::Overrun))
+    }
+
+    /// How many records [`append`](Self::append) has refused.
+    pub fn dropped(&self) -> u32 {
+        self.with(|buffers| buffers.dropped).unwrap_or_default()
+    }
+
+    /// `None` if a record's encoder calls back into the sampler.
+    #[inline]
+    fn with<T>(&self, f: impl FnOnce(&mut Buffers<'a>) -> T) -> Option<T> {
+        critical_section::with(|cs| Some(f(&mut *self.0.borrow(cs).try_borrow_mut().ok()?)))
+    }
+}
+
+/// Hands the sampler's blocks to the logger, for one call of `drain` or `flush_from`.
+struct Handover<'s, 'a> {
+    sampler: &'s Sampler<'a>,
+    flush: bool,
+    /// Two blocks hold all that came before the call, however fast more comes.
+    blocks_left: u8,
+    done: bool,
+}
+
+impl<'s, 'a> Handover<'s, 'a> {
+    fn new(sampler: &'s Sampler<'a>, flush: bool) -> Self {
+        Self { sampler, flush, blocks_left: 2, done: false }
+    }
+
+    /// Readies the machine for a run, and says whether that run flushes.
+    fn next<C: Compressor>(&mut self, machine: &mut Machine<'a, C>) -> Option<bool> {
+        let (lent, more) = self.sampler.with(|buffers| {
+            if machine.block.count() == 0 {
+                if buffers.lent {
+                    buffers.exchange(&mut machine.block);
+                }
+                if !self.done && buffers.has_block(self.flush) {
+                    if !buffers.is_waiting() {
+                        mem::swap(&mut buffers.filling, &mut buffers.other);
+                    }
+                    buffers.exchange(&mut machine.block);
+                    self.blocks_left -= 1;
+                }
+            }
+            (buffers.lent, self.blocks_left > 0 && buffers.has_block(self.flush))
+        })?;
+        if mem::replace(&mut self.done, !more) {
+            return None;
+        }
+        if lent || more || self.flush {
+            machine.seal();
+        }
+        Some(self.flush && !more)
+    }
+}
+
+impl<'a, S, C: Compressor> Logger<'a, S, C> {
+    /// Gives `sampler` the two halves of `buffer`, once. Each half is the size of a block, and has
+    /// to last through the card's longest stall. The logger itself then needs only 512 bytes.
+    pub fn connect(&self, sampler: &Sampler<'a>, buffer: &'a mut [u8]) {
+        let halves = buffer.split_at_mut(buffer.len() / 2);
+        let [filling, other] =
+            [halves.0, halves.1].map(|b| Block::new(&self.machine.config.header, b));
+        sampler.with(|buffers| {
+            if buffers.filling.capacity() == 0 {
+                (buffers.filling, buffers.other) = (filling, other);
+            }
+        });
+    }
+}
+
+impl<'a, S: Storage, C: Compressor> Logger<'a, S, C> {
+    /// Writes the sampler's full block, if it has one.
+    pub fn drain(&mut self, sampler: &Sampler<'a>) -> Result<(), LogError<S::Error>> {
+        self.take_from(Handover::new(sampler, false))
+    }
+
+    /// As [`flush`](Self::flush), with every record that the sampler took before this call.
+    pub fn flush_from(&mut self, sampler: &Sampler<'a>) -> Result<(), LogError<S::Error>> {
+        self.take_from(Handover::new(sampler, true))
+    }
+
+    fn take_from(&mut self, mut handover: Handover<'_, 'a>) -> Result<(), LogError<S::Error>> {
+        while let Some(flush) = handover.next(&mut self.machine) {
+            self.run(flush)?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a, S: AsyncStorage, C: Compressor> Logger<'a, S, C> {
+    /// See [`drain`](Self::drain).
+    pub async fn drain_async(&mut self, sampler: &Sampler<'a>) -> Result<(), LogError<S::Error>> {
+        self.take_from_async(Handover::new(sampler, false)).await
+    }
+
+    /// See [`flush_from`](Self::flush_from).
+    pub async fn flush_from_async(
+        &mut self,
+        sampler: &Sampler<'a>,
+    ) -> Result<(), LogError<S::Error>> {
+        self.take_from_async(Handover::new(sampler, true)).await
+    }
+
+    async fn take_from_async(
+        &mut self,
+        mut handover: Handover<'_, 'a>,
+    ) -> Result<(), LogError<S::Error>> {
+        while let Some(flush) = handover.next(&mut self.machine) {
+            self.run_async(flush).await?;
+        }
+        Ok(())
+    }
+}
