@@ -23,7 +23,7 @@ mod parse;
 mod protocol;
 pub(crate) mod row;
 mod validate;
-mod view;
+pub(crate) mod view;
 
 pub use canonical::crc64;
 pub use kind::{Kind, Logical, Order};

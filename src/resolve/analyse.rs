@@ -1,0 +1,67 @@
+//! Finding which steps change nothing, and which steps every datum meets.
+
+use super::step::{Step, StepBytes, op};
+use crate::Schema;
+use crate::schema::Kind;
+
+/// Recursive records depend on themselves, so each flag is repeated until it has settled.
+pub(super) fn set_flags(writer: Schema<'_>, steps: &mut [StepBytes]) {
+    let ids = 0..steps.len() as u16;
+    for id in ids.clone() {
+        set(steps, id, Step::VERBATIM, true);
+    }
+    while ids.clone().rev().fold(false, |changed, id| {
+        let verbatim = get(steps, id).has(Step::VERBATIM) && is_verbatim(writer, steps, id);
+        set(steps, id, Step::VERBATIM, verbatim) | changed
+    }) {}
+    set(steps, 0, Step::CERTAIN, true);
+    while ids.clone().fold(false, |changed, id| spread_certainty(steps, id) | changed) {}
+}
+
+fn is_verbatim(writer: Schema<'_>, steps: &[StepBytes], id: u16) -> bool {
+    let step = get(steps, id);
+    let is_plain = |id| {
+        let step = get(steps, id);
+        step.has(Step::VERBATIM) && step.reader_branch().is_none()
+    };
+    let members = || {
+        let indexes = 0..writer.node(step.writer).header().link;
+        indexes.map(|index| (index, get(steps, step.link.wrapping_add(index))))
+    };
+    match step.op {
+        op::SAME => true,
+        op::PROMOTE => step.link == Kind::Long as u16,
+        op::ENUM => members().all(|(index, it)| (it.op, it.link) == (op::SYMBOL, index)),
+        op::UNION => members().all(|(index, it)| it.has(Step::VERBATIM) && it.branch == index),
+        op::RECORD => is_plain(step.link),
+        op::BEGIN => (id.saturating_add(1)..step.branch).all(is_plain),
+        op::REPEATED => {
+            let first = get(steps, step.link).link;
+            is_plain(if get(steps, first).op == op::KEY { first.wrapping_add(1) } else { first })
+        }
+        _ => false,
+    }
+}
+
+fn spread_certainty(steps: &mut [StepBytes], id: u16) -> bool {
+    let step = get(steps, id);
+    let inner = match step.op {
+        _ if !step.has(Step::CERTAIN) => return false,
+        op::RECORD => step.link..=step.link,
+        op::BEGIN => id..=step.branch,
+        _ => return false,
+    };
+    inner.fold(false, |changed, id| set(steps, id, Step::CERTAIN, true) | changed)
+}
+
+fn get(steps: &[StepBytes], id: u16) -> Step {
+    Step::get(steps, id).unwrap_or_default()
+}
+
+/// Returns whether that changed the flag.
+fn set(steps: &mut [StepBytes], id: u16, flag: u8, on: bool) -> bool {
+    let step = get(steps, id);
+    let flags = if on { step.flags | flag } else { step.flags & !flag };
+    Step { flags, ..step }.set(steps, id);
+    flags != step.flags
+}

@@ -1,0 +1,224 @@
+//! Writing the steps of a plan. As in the parser, the output is its own work list.
+
+use super::matching::{Matcher, check_types, member_name, take_indexes};
+use super::step::{NONE, Step, StepBytes, op};
+use super::{Reason, ResolveError};
+use crate::Schema;
+use crate::schema::Kind;
+
+/// Writes the plan to the front of `scratch`, and returns its size in bytes.
+pub(super) fn plan(
+    writer: Schema<'_>,
+    reader: Schema<'_>,
+    scratch: &mut [u8],
+) -> Result<usize, ResolveError> {
+    let mut matcher = Matcher::new(scratch.len());
+    let mut steps = Steps { size: scratch.len(), memory: scratch, count: 0 };
+    steps.push(Step::new(op::DRAFT, writer.id(), reader.id(), NONE))?;
+    let mut id = 0;
+    while id < steps.count {
+        let mut step = steps.get(id);
+        if step.op == op::DRAFT {
+            let (writer, reader) = (writer.node(step.writer), reader.node(step.reader));
+            expand(&mut steps, &mut matcher, &mut step, writer, reader)?;
+            steps.set(id, step);
+        }
+        id += 1;
+    }
+    Ok(steps.len())
+}
+
+struct Steps<'m> {
+    /// All of the scratch memory but for any lists at its end.
+    memory: &'m mut [u8],
+    size: usize,
+    count: u16,
+}
+
+impl Steps<'_> {
+    fn len(&self) -> usize {
+        usize::from(self.count) * size_of::<StepBytes>()
+    }
+
+    fn get(&self, id: u16) -> Step {
+        Step::get(self.memory.as_chunks().0, id).unwrap_or_default()
+    }
+
+    fn set(&mut self, id: u16, step: Step) {
+        step.set(self.memory.as_chunks_mut().0, id);
+    }
+
+    fn push(&mut self, step: Step) -> Result<u16, ResolveError> {
+        let id = self.count;
+        self.count = id.checked_add(1).ok_or(ResolveError::TooComplex)?;
+        if self.len() > self.memory.len() {
+            let needed = self.len() + self.size.saturating_sub(self.memory.len());
+            return Err(ResolveError::Scratch { needed: needed as u32 });
+        }
+        self.set(id, step);
+        Ok(id)
+    }
+
+    /// Adds a step that goes on with the one after it.
+    fn then(&mut self, op: u8, writer: u16, reader: u16) -> Result<u16, ResolveError> {
+        self.push(Step::new(op, writer, reader, self.count.wrapping_add(1)))
+    }
+
+    fn update(&mut self, id: u16, link: u16, branch: u16) {
+        self.set(id, Step { link, branch, ..self.get(id) });
+    }
+
+    fn free(&mut self) -> &mut [u8] {
+        let len = self.len();
+        self.memory.get_mut(len..).unwrap_or_default()
+    }
+}
+
+fn expand(
+    steps: &mut Steps<'_>,
+    matcher: &mut Matcher,
+    step: &mut Step,
+    writer: Schema<'_>,
+    mut reader: Schema<'_>,
+) -> Result<(), ResolveError> {
+    // Until now, `branch` was the writer's own position in a union.
+    let position = Some(core::mem::replace(&mut step.branch, NONE)).filter(|&it| it != NONE);
+    step.link = steps.count;
+    if writer.kind() == Kind::Union {
+        step.op = op::UNION;
+        for (index, branch) in (0..u16::MAX).zip(writer.branches()) {
+            let draft = Step::new(op::DRAFT, branch.id(), reader.id(), step.next);
+            steps.push(Step { branch: index, ..draft })?;
+        }
+        return Ok(());
+    }
+    if reader.kind() == Kind::Union {
+        let Some(index) = matcher.branch(writer, position, reader, steps.free())? else {
+            (step.op, step.link) = (op::FAIL, Reason::Branch as u16);
+            return Ok(());
+        };
+        reader = reader.node(reader.row().member(index));
+        step.branch = index;
+    }
+    (step.op, step.link) = match (check_types(writer, reader), writer.kind()) {
+        (Err(reason), _) => {
+            step.reader = reader.id();
+            (op::FAIL, reason as u16)
+        }
+        (_, Kind::Enum) => {
+            symbols(steps, matcher, writer, reader).map(|()| (op::ENUM, step.link))?
+        }
+        (_, Kind::Record) => (op::RECORD, record(steps, matcher, writer, reader)?),
+        (_, kind @ (Kind::Array | Kind::Map)) => {
+            let repeat = Step::new(op::REPEAT, step.writer, step.reader, step.next);
+            let repeat = steps.push(Step { link: steps.count.wrapping_add(1), ..repeat })?;
+            let (writer, reader) = (writer.row().member(0), reader.row().member(0));
+            if kind == Kind::Map {
+                steps.then(op::KEY, writer, reader)?;
+            }
+            steps.push(Step::new(op::DRAFT, writer, reader, repeat))?;
+            (op::REPEATED, repeat)
+        }
+        (_, kind) if kind == reader.kind() => (op::SAME, kind as u16),
+        _ => (op::PROMOTE, reader.kind() as u16),
+    };
+    Ok(())
+}
+
+fn symbols(
+    steps: &mut Steps<'_>,
+    matcher: &mut Matcher,
+    writer: Schema<'_>,
+    reader: Schema<'_>,
+) -> Result<(), ResolveError> {
+    let default = reader.default_symbol().map(|index| index as u16);
+    let mut hint = 0;
+    for index in 0..writer.header().link {
+        let found = matcher.find(reader, member_name(writer, index), hint)?;
+        hint = found.map_or(hint, |found| found.wrapping_add(1));
+        let (op, link) = match found.or(default) {
+            Some(symbol) => (op::SYMBOL, symbol),
+            None => (op::FAIL, Reason::Symbol as u16),
+        };
+        steps
+            .push(Step { link, ..Step::new(op, writer.row().member(index), reader.id(), NONE) })?;
+    }
+    Ok(())
+}
+
+/// Finds or writes the block for two records, and returns its `BEGIN`.
+fn record(
+    steps: &mut Steps<'_>,
+    matcher: &mut Matcher,
+    writer: Schema<'_>,
+    reader: Schema<'_>,
+) -> Result<u16, ResolveError> {
+    let (writer_row, reader_row) = (writer.row(), reader.row());
+    let mut id = 0;
+    while id < steps.count {
+        let step = steps.get(id);
+        if (step.op, step.writer, step.reader) == (op::BEGIN, writer_row.link, reader_row.link) {
+            return Ok(id);
+        }
+        matcher.count(1)?;
+        id = if step.op == op::BEGIN { step.branch } else { id }.saturating_add(1);
+    }
+
+    let mut memory = &mut *steps.memory;
+    let sources = matcher.fields(writer, reader, &mut memory)?;
+    let mut targets = take_indexes(&mut memory, writer.fields().len(), steps.size)?;
+    let reader_count = reader.fields().len() as u16;
+    for index in 0..reader_count {
+        sources.get(index).inspect(|&source| targets.set(source, index));
+    }
+    let mut block = Steps { memory, size: steps.size, count: steps.count };
+    let begin = block.then(op::BEGIN, writer_row.link, reader_row.link)?;
+    // The writer's fields before `passed` have a step. For a deferred one, `targets` holds that.
+    let (mut passed, mut marks) = (0u16, 0u16);
+    let writer_count = writer.fields().len() as u16;
+    for index in 0..=reader_count {
+        let (source, to) = (sources.get(index), reader_row.member(index));
+        let until = if index == reader_count { writer_count } else { source.unwrap_or(0) };
+        while passed < until {
+            let from = writer_row.member(passed);
+            if targets.get(passed).is_some() {
+                let defer = block.then(op::DEFER, from, to)?;
+                block.update(defer, 0, marks);
+                targets.set(passed, defer);
+                marks = marks.wrapping_add(1);
+            } else {
+                block.then(op::DROP, from, to)?;
+            }
+            passed += 1;
+        }
+        match (source, reader.field(index.into())) {
+            (_, None) => {}
+            (None, Some(field)) if field.default().is_some() => {
+                block.then(op::DEFAULT, writer.id(), to)?;
+            }
+            (None, _) => {
+                let fail = block.then(op::FAIL, writer.id(), to)?;
+                block.update(fail, Reason::MissingField as u16, NONE);
+            }
+            (Some(source), _) if source == passed => {
+                block.then(op::DRAFT, writer_row.member(source), to)?;
+                passed = passed.saturating_add(1);
+            }
+            (Some(source), _) => {
+                let (defer, from) = (targets.get(source).unwrap_or(0), writer_row.member(source));
+                let mark = block.get(defer).branch;
+                let rewind = block.then(op::REWIND, from, to)?;
+                let value = block.then(op::DRAFT, from, to)?;
+                let resume = block.then(op::RESUME, from, to)?;
+                block.update(defer, value, mark);
+                block.update(rewind, block.count, mark);
+                block.update(resume, defer.wrapping_add(1), mark);
+            }
+        }
+    }
+    let end = block.then(op::END, writer.id(), reader.id())?;
+    block.update(begin, marks, end);
+    block.update(end, marks, NONE);
+    steps.count = block.count;
+    Ok(begin)
+}

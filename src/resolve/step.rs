@@ -1,0 +1,103 @@
+//! The instructions of a plan.
+//!
+//! A plan is a small program that starts at step 0. A step that reads a value goes on at `next`.
+//! Each pair of records has one block of steps, which every use calls, so recursion is a loop.
+
+use crate::ErrorKind;
+
+/// As `next`, the end of the datum. As `branch`, no branch.
+pub(super) const NONE: u16 = u16::MAX;
+
+pub(super) type StepBytes = [u8; 12];
+
+/// What a step does. Those up to `Union` read one value of the writer.
+pub(super) mod op {
+    /// A primitive or fixed that stays the kind in `link`.
+    pub const SAME: u8 = 0;
+    /// A number or text that becomes the kind in `link`.
+    pub const PROMOTE: u8 = 1;
+    /// `link` is a `SYMBOL` or `FAIL` step for each of the writer's symbols.
+    pub const ENUM: u8 = 2;
+    /// Calls the `BEGIN` step at `link`.
+    pub const RECORD: u8 = 3;
+    /// An array or map, whose `REPEAT` step is at `link`.
+    pub const REPEATED: u8 = 4;
+    /// `link` is a step for each of the writer's branches.
+    pub const UNION: u8 = 5;
+    /// Starts a record's block. `link` counts its `DEFER` steps, and `branch` is its `END`.
+    pub const BEGIN: u8 = 6;
+    /// Returns from a record. `link` is as in `BEGIN`.
+    pub const END: u8 = 7;
+    /// Goes to `link` while there are items, and then to `next`.
+    pub const REPEAT: u8 = 8;
+    pub const KEY: u8 = 9;
+    /// Passes a field that the reader lacks.
+    pub const DROP: u8 = 10;
+    /// Gives the default of a field that the writer lacks.
+    pub const DEFAULT: u8 = 11;
+    /// Passes a field that comes too early, noting its place in mark number `branch`. A stream
+    /// cannot come back, so it reads the field now, at `link`.
+    pub const DEFER: u8 = 12;
+    /// Goes back to mark number `branch`. A stream goes on at `link`.
+    pub const REWIND: u8 = 13;
+    /// Undoes the `REWIND`. A stream goes on at `link`.
+    pub const RESUME: u8 = 14;
+    /// `link` is the reader's index of a symbol.
+    pub const SYMBOL: u8 = 15;
+    /// `link` is a `Reason`.
+    pub const FAIL: u8 = 16;
+    /// A value whose types have not been compared yet.
+    pub const DRAFT: u8 = 17;
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Step {
+    pub op: u8,
+    pub flags: u8,
+    /// Nodes of the two tables. With a `branch`, the reader's is the union.
+    pub writer: u16,
+    pub reader: u16,
+    pub link: u16,
+    /// For a value, the branch of the reader's union that it goes into.
+    pub branch: u16,
+    pub next: u16,
+}
+
+impl Step {
+    /// After any `branch`, the reader's bytes are the writer's.
+    pub const VERBATIM: u8 = 1;
+    /// Every datum comes by this step.
+    pub const CERTAIN: u8 = 2;
+
+    pub fn new(op: u8, writer: u16, reader: u16, next: u16) -> Self {
+        Self { op, flags: 0, writer, reader, link: 0, branch: NONE, next }
+    }
+
+    #[inline(always)]
+    pub fn get(steps: &[StepBytes], id: u16) -> Result<Self, ErrorKind> {
+        let &[op, flags, w0, w1, r0, r1, l0, l1, b0, b1, n0, n1] =
+            steps.get(usize::from(id)).ok_or(ErrorKind::Table)?;
+        let half = |low, high| u16::from_le_bytes([low, high]);
+        let (writer, reader, link) = (half(w0, w1), half(r0, r1), half(l0, l1));
+        Ok(Self { op, flags, writer, reader, link, branch: half(b0, b1), next: half(n0, n1) })
+    }
+
+    pub fn set(self, steps: &mut [StepBytes], id: u16) {
+        let halves = [self.writer, self.reader, self.link, self.branch, self.next];
+        let [[w0, w1], [r0, r1], [l0, l1], [b0, b1], [n0, n1]] = halves.map(u16::to_le_bytes);
+        if let Some(bytes) = steps.get_mut(usize::from(id)) {
+            *bytes = [self.op, self.flags, w0, w1, r0, r1, l0, l1, b0, b1, n0, n1];
+        }
+    }
+
+    #[inline(always)]
+    pub fn has(self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+
+    /// The reader's branch that comes before this step's value.
+    #[inline(always)]
+    pub fn reader_branch(self) -> Option<u16> {
+        (self.op <= op::UNION && self.branch != NONE).then_some(self.branch)
+    }
+}

@@ -1,0 +1,169 @@
+//! The decoder and encoder over `embedded-io`, blocking and async.
+
+use core::fmt;
+
+use super::{Decode, Encoder, Event, Frame, Pushed};
+use crate::Error;
+
+/// A failure of the data, or of the device that carries it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum IoError<E> {
+    /// The data does not fit the schema.
+    Data(Error),
+    /// The reader or writer failed. The call can be made again.
+    Io(E),
+}
+
+impl<E> From<Error> for IoError<E> {
+    fn from(error: Error) -> Self {
+        Self::Data(error)
+    }
+}
+
+impl<E: fmt::Display> fmt::Display for IoError<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Data(error) => error.fmt(f),
+            Self::Io(error) => error.fmt(f),
+        }
+    }
+}
+
+impl<E: core::error::Error> core::error::Error for IoError<E> {}
+
+/// Pulls events from a byte source, through a buffer of any size from one byte.
+///
+/// `D` is a [`Decoder`](super::Decoder) or a [`resolve::Decoder`](crate::resolve::Decoder).
+#[derive(Debug)]
+pub struct Reader<'b, R, D> {
+    source: R,
+    decoder: D,
+    buffer: &'b mut [u8],
+    /// The part of the buffer that has been read and not decoded.
+    start: usize,
+    end: usize,
+}
+
+/// An event without the bytes that it borrows, and their number. It lets a loop refill the buffer
+/// and still return a borrow of it.
+type Parked = (Event<'static>, usize);
+
+impl<'b, 't, R, D: Decode<'t>> Reader<'b, R, D> {
+    /// Reads from `source`, at most the length of `buffer` at a time.
+    pub fn new(source: R, decoder: D, buffer: &'b mut [u8]) -> Self {
+        Self { source, decoder, buffer, start: 0, end: 0 }
+    }
+
+    /// The decoder, to ask for the field or to skip.
+    pub fn decoder(&mut self) -> &mut D {
+        &mut self.decoder
+    }
+
+    /// Gives back the source, and the bytes that were read from it but not decoded.
+    pub fn into_parts(self) -> (R, &'b [u8]) {
+        (self.source, self.buffer.get(self.start..self.end).unwrap_or_default())
+    }
+
+    /// The next event, or `None` if the source ends between two datums.
+    #[allow(clippy::should_implement_trait, reason = "events borrow from the reader")]
+    pub fn next<'s>(&'s mut self) -> Result<Option<Event<'s>>, IoError<R::Error>>
+    where
+        R: embedded_io::Read,
+        't: 's,
+    {
+        loop {
+            if let Some(parked) = self.decode()? {
+                return Ok(Some(self.unpark(parked)));
+            }
+            let len = self.source.read(self.buffer).map_err(IoError::Io)?;
+            if !self.filled(len)? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// Like [`next`](Self::next). Dropping the future loses nothing, if that holds for the source.
+    #[cfg(feature = "embedded-io-async")]
+    pub async fn next_async<'s>(&'s mut self) -> Result<Option<Event<'s>>, IoError<R::Error>>
+    where
+        R: embedded_io_async::Read,
+        't: 's,
+    {
+        loop {
+            if let Some(parked) = self.decode()? {
+                return Ok(Some(self.unpark(parked)));
+            }
+            let len = self.source.read(self.buffer).await.map_err(IoError::Io)?;
+            if !self.filled(len)? {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn decode(&mut self) -> Result<Option<Parked>, Error> {
+        let mut input = self.buffer.get(self.start..self.end).unwrap_or_default();
+        let event = self.decoder.next(&mut input);
+        self.start = self.end.saturating_sub(input.len());
+        Ok(event?.map(|event| (event.borrowing(&[]), event.borrowed_len())))
+    }
+
+    fn unpark<'s>(&'s self, (event, len): Parked) -> Event<'s>
+    where
+        't: 's,
+    {
+        if len == 0 {
+            return event;
+        }
+        let decoded = self.decoder.played_default().or(self.buffer.get(..self.start));
+        let decoded = decoded.unwrap_or_default();
+        event.borrowing(decoded.get(decoded.len().saturating_sub(len)..).unwrap_or_default())
+    }
+
+    /// Notes a read of `len` bytes, and returns whether the source goes on.
+    fn filled(&mut self, len: usize) -> Result<bool, Error> {
+        (self.start, self.end) = (0, len);
+        match len {
+            _ if self.buffer.is_empty() => Err(Error::too_small(1)),
+            0 => self.decoder.finish().map(|()| false),
+            _ => Ok(true),
+        }
+    }
+}
+
+impl<B: AsMut<[u8]>, S: AsMut<[Frame]>> Encoder<'_, B, S> {
+    /// Pushes `event`, and empties the buffer into `sink` when it is full and after [`Event::End`].
+    ///
+    /// After an [`IoError::Io`], `event` holds what is left and the call can be made again.
+    pub fn write<W: embedded_io::Write>(
+        &mut self,
+        event: &mut Event<'_>,
+        sink: &mut W,
+    ) -> Result<(), IoError<W::Error>> {
+        while self.must_drain(event)? {
+            let len = sink.write(self.waiting()).map_err(IoError::Io)?;
+            self.consume(len);
+        }
+        Ok(())
+    }
+
+    /// Like [`write`](Self::write). If the future is dropped, `event` holds what is left.
+    #[cfg(feature = "embedded-io-async")]
+    pub async fn write_async<W: embedded_io_async::Write>(
+        &mut self,
+        event: &mut Event<'_>,
+        sink: &mut W,
+    ) -> Result<(), IoError<W::Error>> {
+        while self.must_drain(event)? {
+            let len = sink.write(self.waiting()).await.map_err(IoError::Io)?;
+            self.consume(len);
+        }
+        Ok(())
+    }
+
+    /// `End` is pushed only once the buffer is empty, so that a failed write can be repeated.
+    fn must_drain(&mut self, event: &mut Event<'_>) -> Result<bool, Error> {
+        let is_end = matches!(event, Event::End);
+        Ok(is_end && !self.waiting().is_empty() || self.push(event)? == Pushed::Full)
+    }
+}
