@@ -55,7 +55,7 @@ impl<'b, 't, R, D: Decode<'t>> Reader<'b, R, D> {
         Self { source, decoder, buffer, start: 0, end: 0 }
     }
 
-    /// The decoder, to ask for the field or to skip.
+    /// The decoder.
     pub fn decoder(&mut self) -> &mut D {
         &mut self.decoder
     }
@@ -66,8 +66,10 @@ impl<'b, 't, R, D: Decode<'t>> Reader<'b, R, D> {
     }
 
     /// The next event, or `None` if the source ends between two datums.
+    ///
+    /// The decoder comes with it, to ask for the field or to skip while the event is in use.
     #[allow(clippy::should_implement_trait, reason = "events borrow from the reader")]
-    pub fn next<'s>(&'s mut self) -> Result<Option<Event<'s>>, IoError<R::Error>>
+    pub fn next<'s>(&'s mut self) -> Result<Option<(Event<'s>, &'s mut D)>, IoError<R::Error>>
     where
         R: embedded_io::Read,
         't: 's,
@@ -85,7 +87,9 @@ impl<'b, 't, R, D: Decode<'t>> Reader<'b, R, D> {
 
     /// Like [`next`](Self::next). Dropping the future loses nothing, if that holds for the source.
     #[cfg(feature = "embedded-io-async")]
-    pub async fn next_async<'s>(&'s mut self) -> Result<Option<Event<'s>>, IoError<R::Error>>
+    pub async fn next_async<'s>(
+        &'s mut self,
+    ) -> Result<Option<(Event<'s>, &'s mut D)>, IoError<R::Error>>
     where
         R: embedded_io_async::Read,
         't: 's,
@@ -108,16 +112,17 @@ impl<'b, 't, R, D: Decode<'t>> Reader<'b, R, D> {
         Ok(event?.map(|event| (event.borrowing(&[]), event.borrowed_len())))
     }
 
-    fn unpark<'s>(&'s self, (event, len): Parked) -> Event<'s>
+    fn unpark<'s>(&'s mut self, (event, len): Parked) -> (Event<'s>, &'s mut D)
     where
         't: 's,
     {
         if len == 0 {
-            return event;
+            return (event, &mut self.decoder);
         }
         let decoded = self.decoder.played_default().or(self.buffer.get(..self.start));
         let decoded = decoded.unwrap_or_default();
-        event.borrowing(decoded.get(decoded.len().saturating_sub(len)..).unwrap_or_default())
+        let data = decoded.get(decoded.len().saturating_sub(len)..).unwrap_or_default();
+        (event.borrowing(data), &mut self.decoder)
     }
 
     /// Notes a read of `len` bytes, and returns whether the source goes on.

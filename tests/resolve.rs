@@ -1,0 +1,244 @@
+//! Schema resolution and the compatibility check.
+
+use avrolet::resolve::compat::{self, Mode};
+use avrolet::resolve::{Decoder, Plan, PlanBuf, Reason, ResolveError, Rewriter};
+use avrolet::schema::SchemaBuf;
+use avrolet::stream::{self, Event, Reader};
+use avrolet::{Error, ErrorKind};
+use avrolet_test_support::oracle;
+use avrolet_test_support::random::{self, Assembler, Model, Rng, Value};
+
+fn table(text: &str) -> SchemaBuf {
+    SchemaBuf::parse(text).unwrap_or_else(|error| panic!("{error}: {text}"))
+}
+
+/// A record `R` from fields written as `name type attributes`.
+fn record(fields: &[&str]) -> String {
+    let field = |field: &&str| {
+        let (name, rest) = field.split_once(' ').unwrap();
+        format!(r#"{{"name":"{name}","type":{rest}}}"#)
+    };
+    let fields = fields.iter().map(field).collect::<Vec<_>>().join(",");
+    format!(r#"{{"type":"record","name":"R","fields":[{fields}]}}"#)
+}
+
+/// The reader's bytes, or the explained error.
+fn resolve(writer: &str, reader: &str, datum: &[u8]) -> Result<Vec<u8>, String> {
+    let (writer, reader) = (table(writer), table(reader));
+    let plan = PlanBuf::new(writer.schema(), reader.schema())
+        .map_err(|error| error.explain(writer.schema(), reader.schema()).to_string())?;
+    rewrite(plan.plan(), datum).map_err(|error| plan.plan().explain(error).to_string())
+}
+
+fn rewrite(plan: Plan<'_>, mut datum: &[u8]) -> Result<Vec<u8>, Error> {
+    Ok(Rewriter::new(plan).rewrite_growing(&mut datum, &mut Vec::new(), 1 << 24)?.to_vec())
+}
+
+fn stream(plan: Plan<'_>, pieces: &[&[u8]]) -> Result<Value, Error> {
+    let mut decoder = Decoder::with_stack(plan, stream::stack::<256>());
+    let mut assembler = Assembler::default();
+    decoder.begin();
+    for mut piece in pieces.iter().copied().chain([&[][..]]) {
+        while let Some(event) = decoder.next(&mut piece)? {
+            if let Some(value) = assembler.push(event, decoder.field(), decoder.schema()) {
+                return Ok(value);
+            }
+        }
+    }
+    Err(decoder.finish().unwrap_err())
+}
+
+#[test]
+fn rewriting_and_streaming_agree_on_sound_and_damaged_data() {
+    let mut resolved = 0;
+    for seed in 0..2000 {
+        let rng = &mut Rng::with_seed(seed);
+        let writer = Model::random(rng);
+        let (reader, writer) = (writer.evolve(rng).table(), writer.table());
+        let Ok(plan) = PlanBuf::new(writer.schema(), reader.schema()) else { continue };
+        let (plan, value) = (plan.plan(), Value::random(rng, writer.schema()));
+        let blocked = value.encode_in_blocks(rng);
+        let streamed = stream(plan, &random::chunks(rng, &blocked)).ok();
+        assert_eq!(
+            streamed.as_ref().map(Value::encode),
+            rewrite(plan, &value.encode()).ok(),
+            "{seed}"
+        );
+        resolved += usize::from(streamed.is_some());
+
+        let damaged = random::damage(rng, &blocked);
+        let same = PlanBuf::new(reader.schema(), reader.schema()).unwrap();
+        assert!(same.plan().is_verbatim(), "{seed}");
+        let rewritten =
+            rewrite(plan, &damaged).map(|bytes| stream(same.plan(), &[&bytes]).unwrap());
+        assert_eq!(stream(plan, &random::chunks(rng, &damaged)).ok(), rewritten.ok(), "{seed}");
+    }
+    assert!(resolved > 1000, "{resolved}");
+}
+
+#[test]
+fn random_pairs_resolve_as_in_java() {
+    let Some(java) = oracle() else { return };
+    let mut resolved = 0;
+    for seed in 0..2000 {
+        let rng = &mut Rng::with_seed(seed);
+        let old = Model::random(rng);
+        let new = old.evolve(rng);
+        let (writer, reader) = if rng.u8(..5) == 0 { (new, old) } else { (old, new) };
+        let datum = Value::random(rng, writer.table().schema()).encode();
+        let (writer, reader) = (writer.text(), reader.text());
+        match (resolve(&writer, &reader, &datum), java.resolve(&writer, &reader, &datum)) {
+            (Ok(ours), Ok(theirs)) if ours == theirs => resolved += 1,
+            (Err(_), Err(_)) => {}
+            // Two of the differences in docs/differences.md.
+            (Err(ours), Ok(_)) if ours.contains("not UTF-8") || ours.contains("logical types") => {}
+            (ours, theirs) => panic!("seed {seed}\n{writer}\n{reader}\n{ours:?}\n{theirs:?}"),
+        }
+    }
+    assert!(resolved > 1000, "{resolved}");
+}
+
+#[test]
+fn a_mismatch_names_the_field_and_both_types() {
+    let message = |writer: &[&str], reader: &[&str], datum: &[u8]| {
+        resolve(&record(writer), &record(reader), datum).unwrap_err()
+    };
+    assert_eq!(
+        message(&[r#"a "long""#], &[r#"a "int""#], &[0]),
+        "field R.a: long cannot be read as int: the types differ"
+    );
+    assert_eq!(
+        message(&[], &[r#"a "int""#], &[]),
+        "field R.a: record R gives no int: the writer lacks the field and it has no default"
+    );
+    assert_eq!(
+        message(&[r#"a ["null","int"]"#], &[r#"a ["string","long"]"#], &[0]),
+        "field R.a: null cannot be read as union of string | long: the reader's union has no branch for it"
+    );
+    let symbols = |list| format!(r#"e {{"type":"enum","name":"E","symbols":[{list}]}}"#);
+    assert!(
+        message(&[&symbols(r#""A","B""#)], &[&symbols(r#""A""#)], &[2])
+            .starts_with("field R.e: symbol B")
+    );
+}
+
+#[test]
+fn only_data_that_reaches_a_mismatch_fails() {
+    let array = |items| format!(r#"{{"type":"array","items":"{items}"}}"#);
+    assert_eq!(resolve(&array("string"), &array("int"), &[0]), Ok(vec![0]));
+    assert!(resolve(&array("string"), &array("int"), &[2, 0, 0]).is_err());
+    assert_eq!(resolve(r#"["null","int"]"#, r#""long""#, &[2, 6]), Ok(vec![6]));
+}
+
+#[test]
+fn aliases_rename_the_writers_fields() {
+    let both = record(&[r#"a "int""#, r#"b "int""#]);
+    let cases: [(&str, &[&str], &[u8]); 4] = [
+        (
+            &record(&[r#"a "int""#]),
+            &[r#"a "int","default":9"#, r#"b "int","aliases":["a"]"#],
+            &[18, 2],
+        ),
+        (&both, &[r#"b "int","aliases":["a"]"#, r#"c "int","aliases":["b"]"#], &[2, 4]),
+        (&both, &[r#"b "int","aliases":["a"]"#], &[4]),
+        (&both, &[r#"a "int","aliases":["b"]"#, r#"b "int","aliases":["a"]"#], &[2, 4]),
+    ];
+    for (writer, reader, expected) in cases {
+        let datum = &[2, 4][..table(writer).schema().fields().len()];
+        assert_eq!(resolve(writer, &record(reader), datum).as_deref(), Ok(expected), "{reader:?}");
+    }
+}
+
+#[test]
+fn too_little_scratch_or_buffer_says_how_much_is_needed() {
+    for seed in 0..60 {
+        let rng = &mut Rng::with_seed(seed);
+        let writer = Model::random(rng);
+        let (reader, writer) = (writer.evolve(rng).table(), writer.table());
+        let Ok(whole) = PlanBuf::new(writer.schema(), reader.schema()) else { continue };
+        let mut size = 0;
+        loop {
+            match Plan::new(writer.schema(), reader.schema(), &mut vec![0xaa; size]) {
+                Ok((plan, _)) => break assert_eq!(plan.steps(), whole.plan().steps()),
+                Err(ResolveError::Scratch { needed }) if needed as usize > size => {
+                    size = needed as usize
+                }
+                Err(error) => panic!("{error} with {size} bytes"),
+            }
+        }
+        let datum = Value::random(rng, writer.schema()).encode();
+        let Ok(expected) = rewrite(whole.plan(), &datum) else { continue };
+        size = 0;
+        loop {
+            match whole.plan().rewrite(&datum, &mut vec![0xaa; size]).map_err(|it| it.needed()) {
+                Ok(bytes) => break assert_eq!(bytes, expected),
+                Err(Some(needed)) if needed > size => size = needed,
+                Err(needed) => panic!("{needed:?} with {size} bytes"),
+            }
+        }
+    }
+}
+
+#[test]
+fn recursive_records_reorder_up_to_the_limit() {
+    let (next, value) = (r#"next ["null","R"]"#, r#"value "int""#);
+    let (writer, reader) = (table(&record(&[next, value])), table(&record(&[value, next])));
+    let plan = PlanBuf::new(writer.schema(), reader.schema()).unwrap();
+    assert_eq!(rewrite(plan.plan(), &[2, 2, 0, 6, 4, 8]), Ok(vec![8, 2, 4, 2, 6, 0]));
+    let deep = [vec![2; 2000], vec![0; 2002]].concat();
+    assert_eq!(rewrite(plan.plan(), &deep).unwrap_err().kind(), ErrorKind::TooDeep);
+    let mut raised = Rewriter::new(plan.plan()).with_max_depth(2001);
+    assert_eq!(raised.rewrite(&mut &deep[..], &mut [0; 40_000]).unwrap().len(), deep.len());
+}
+
+#[test]
+fn resolved_events_come_from_a_reader_and_can_be_skipped() {
+    let writer = table(&record(&[
+        r#"gone "string""#,
+        r#"list {"type":"array","items":"int"}"#,
+        r#"text "bytes""#,
+    ]));
+    let reader = table(&record(&[
+        r#"unit "string","default":"°C""#,
+        r#"list {"type":"array","items":["null","long"]}"#,
+        r#"text "string""#,
+    ]));
+    let plan = PlanBuf::new(writer.schema(), reader.schema()).unwrap();
+    let mut buffer = [0];
+    let datum = [4, b'h', b'i', 4, 2, 4, 0, 4, 0xc3, 0xa9];
+    let mut source = Reader::new(&datum[..], Decoder::new(plan.plan()), &mut buffer);
+    let mut seen = Vec::new();
+    while let Some((event, decoder)) = source.next().unwrap() {
+        seen.push(format!("{}={event:?}", decoder.field().map_or("", |field| field.name())));
+        if event == Event::ArrayStart {
+            decoder.skip();
+        }
+    }
+    let expected = r#"=RecordStart unit=String("°C" + 0) list=ArrayStart text=String("é" + 0) =RecordEnd =End"#;
+    assert_eq!(seen.join(" "), expected);
+}
+
+#[test]
+fn each_mode_lists_all_its_reasons() {
+    let versions = [
+        table(&record(&[r#"a "string""#])),
+        table(&record(&[r#"a "int""#, r#"b "int""#])),
+        table(&record(&[r#"a "long""#, r#"c "int","default":0"#])),
+    ];
+    let schemas = versions.each_ref().map(SchemaBuf::schema);
+    let reasons = |mode: &str| {
+        let mut found = Vec::new();
+        let report = |it: compat::Finding<'_>| found.push((it.old, it.mismatch.reason));
+        let mode: Mode = mode.parse().unwrap();
+        let compatible = compat::check(&schemas[..2], schemas[2], mode, &mut [0; 256], report);
+        assert_eq!(compatible, Ok(found.is_empty()));
+        found
+    };
+    let forward = [(1, Reason::Type), (1, Reason::MissingField)];
+    assert_eq!(reasons("backward"), []);
+    assert_eq!(reasons("BACKWARD_TRANSITIVE"), [(0, Reason::Type)]);
+    assert_eq!(reasons("forward"), forward);
+    assert_eq!(reasons("full"), forward);
+    assert_eq!(reasons("forward-transitive").len(), 3);
+    assert_eq!(reasons("full-transitive").len(), 4);
+}

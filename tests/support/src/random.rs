@@ -1,1 +1,0 @@
-//! Seeded random schemas and values.
