@@ -86,11 +86,12 @@ fn random_pairs_resolve_as_in_java() {
         let new = old.evolve(rng);
         let (writer, reader) = if rng.u8(..5) == 0 { (new, old) } else { (old, new) };
         let datum = Value::random(rng, writer.table().schema()).encode();
-        let (writer, reader) = (writer.text(), reader.text());
+        let (writer, reader) = (writer.text_without_defaults(), reader.text());
         match (resolve(&writer, &reader, &datum), java.resolve(&writer, &reader, &datum)) {
             (Ok(ours), Ok(theirs)) if ours == theirs => resolved += 1,
             (Err(_), Err(_)) => {}
-            // Two of the differences in docs/differences.md.
+            // These are in docs/differences.md.
+            (Ok(_), Err(theirs)) if theirs.contains("Collection claims") => {}
             (Err(ours), Ok(_)) if ours.contains("not UTF-8") || ours.contains("logical types") => {}
             (ours, theirs) => panic!("seed {seed}\n{writer}\n{reader}\n{ours:?}\n{theirs:?}"),
         }

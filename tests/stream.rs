@@ -7,7 +7,7 @@ use avrolet::stream::{
 use avrolet::{Error, ErrorKind, Schema};
 use avrolet_test_support::oracle;
 use avrolet_test_support::random::{self, Assembler, Model, Rng, Value};
-use proptest::prelude::*;
+use proptest::prelude::{ProptestConfig, proptest};
 
 const DEEP: usize = 64;
 

@@ -264,7 +264,10 @@ impl<'d> Run<'_, 'd, '_> {
             }
             op::DEFER => {
                 self.memory.swap(mark, self.cursor.offset());
+                // The budget pays for these values once, when they are read again.
+                let budget = self.cursor.budget;
                 self.scan(step.writer)?;
+                self.cursor.budget = budget;
             }
             op::REWIND | op::RESUME => {
                 let offset = self.memory.swap(mark, self.cursor.offset());

@@ -165,7 +165,7 @@ pub(crate) struct Machine<'t> {
     phase: Phase,
     /// A token that is carried or a value that is skipped: one test keeps both off the fast path.
     detour: bool,
-    /// Reads `bytes` as `string` and the reverse, for the resolver.
+    /// Reads the next `bytes` that is not skipped as a `string`, or the reverse.
     pub swap_text: bool,
     carried: u8,
     carry: [u8; LONGEST_TOKEN],
@@ -411,7 +411,8 @@ impl<'t> Machine<'t> {
             Kind::Double => (Event::Double(read::double(input)?), Phase::After),
             Kind::Enum => (Event::Enum(row.read_index(self.rows, input)?), Phase::After),
             kind @ (Kind::String | Kind::Bytes) => {
-                let is_text = (kind == Kind::String) != self.swap_text;
+                let swapped = self.swap_text && self.skipping == NOT_SKIPPING;
+                let is_text = (kind == Kind::String) != swapped;
                 self.remaining = read::len(input)? as u32;
                 self.phase = if is_text { Phase::String } else { Phase::Bytes };
                 return Ok(None);

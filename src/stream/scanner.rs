@@ -49,7 +49,7 @@ pub(crate) struct Cursor<'d> {
     pub rest: &'d [u8],
     /// The length of the input from the datum's start.
     len: usize,
-    budget: Budget,
+    pub budget: Budget,
 }
 
 impl<'d> Cursor<'d> {

@@ -12,6 +12,8 @@ pub struct Model {
     /// Makes each new name unique.
     serial: usize,
     allow_recursion: bool,
+    /// The records that may contain themselves.
+    recursive: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +82,20 @@ impl Model {
         self.json(&self.root, &mut vec![false; self.named.len()]).to_string()
     }
 
+    /// The schema as JSON, without its fields' defaults.
+    ///
+    /// Java needs a writer's schema in this form: it checks the defaults again after it has applied
+    /// the reader's aliases, and then refuses sound ones.
+    pub fn text_without_defaults(&self) -> String {
+        let mut plain = self.clone();
+        for named in &mut plain.named {
+            if let Body::Record(fields) = &mut named.body {
+                fields.iter_mut().for_each(|field| field.has_default = false);
+            }
+        }
+        plain.text()
+    }
+
     /// The parsed schema.
     pub fn table(&self) -> SchemaBuf {
         let text = self.text();
@@ -87,7 +103,13 @@ impl Model {
     }
 
     fn empty(allow_recursion: bool) -> Self {
-        Self { root: Type::Primitive("null"), named: Vec::new(), serial: 0, allow_recursion }
+        Self {
+            root: Type::Primitive("null"),
+            named: Vec::new(),
+            serial: 0,
+            allow_recursion,
+            recursive: Vec::new(),
+        }
     }
 
     pub(super) fn fresh(&mut self, prefix: &str) -> String {
@@ -167,9 +189,10 @@ impl Model {
         Type::Named(self.named.len() - 1)
     }
 
-    fn reuse(&self, rng: &mut Rng, may_recur: bool) -> Option<Type> {
+    fn reuse(&mut self, rng: &mut Rng, may_recur: bool) -> Option<Type> {
         let index = rng.choice(0..self.named.len())?;
         let is_open = matches!(self.named[index].body, Body::Open);
+        self.recursive.extend((is_open && may_recur).then_some(index));
         (!is_open || may_recur && self.allow_recursion).then_some(Type::Named(index))
     }
 
@@ -231,6 +254,8 @@ impl Model {
             Type::Union(branches) => inner(branches.first()?)?,
             Type::Named(index) => match &self.named[*index].body {
                 Body::Open => return None,
+                // Java refuses a default that holds the record that it is defining.
+                _ if self.recursive.contains(index) => return None,
                 Body::Fixed { size, .. } => json!("\u{1}".repeat(*size)),
                 Body::Enum { symbols, .. } => json!(symbols.last()),
                 Body::Record(fields) => Json::Object(
