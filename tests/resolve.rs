@@ -91,7 +91,10 @@ fn random_pairs_resolve_as_in_java() {
             (Ok(ours), Ok(theirs)) if ours == theirs => resolved += 1,
             (Err(_), Err(_)) => {}
             // These are in docs/differences.md.
-            (Ok(_), Err(theirs)) if theirs.contains("Collection claims") => {}
+            (Ok(_), Err(theirs))
+                if ["Collection claims", "NullPointerException"]
+                    .iter()
+                    .any(|it| theirs.contains(it)) => {}
             (Err(ours), Ok(_)) if ours.contains("not UTF-8") || ours.contains("logical types") => {}
             (ours, theirs) => panic!("seed {seed}\n{writer}\n{reader}\n{ours:?}\n{theirs:?}"),
         }

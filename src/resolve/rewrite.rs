@@ -264,10 +264,11 @@ impl<'d> Run<'_, 'd, '_> {
             }
             op::DEFER => {
                 self.memory.swap(mark, self.cursor.offset());
-                // The budget pays for these values once, when they are read again.
-                let budget = self.cursor.budget;
+                // Text is checked and the budget is charged once, when the field is read again.
+                let before = self.cursor;
+                self.cursor.check_text = false;
                 self.scan(step.writer)?;
-                self.cursor.budget = budget;
+                (self.cursor.budget, self.cursor.check_text) = (before.budget, true);
             }
             op::REWIND | op::RESUME => {
                 let offset = self.memory.swap(mark, self.cursor.offset());

@@ -50,13 +50,14 @@ pub(crate) struct Cursor<'d> {
     /// The length of the input from the datum's start.
     len: usize,
     pub budget: Budget,
+    pub check_text: bool,
 }
 
 impl<'d> Cursor<'d> {
     #[inline]
     pub fn new(input: &'d [u8], mut budget: Budget) -> Self {
         budget.begin_datum();
-        Self { rest: input, len: input.len(), budget }
+        Self { rest: input, len: input.len(), budget, check_text: true }
     }
 
     #[inline]
@@ -117,8 +118,8 @@ impl<'d> Cursor<'d> {
                 Kind::Long => read::long(&mut self.rest).map(drop)?,
                 Kind::Float => read::float(&mut self.rest).map(drop)?,
                 Kind::Double => read::double(&mut self.rest).map(drop)?,
-                Kind::Bytes => read::bytes(&mut self.rest).map(drop)?,
-                Kind::String => read::string(&mut self.rest).map(drop)?,
+                Kind::String if self.check_text => read::string(&mut self.rest).map(drop)?,
+                Kind::String | Kind::Bytes => read::bytes(&mut self.rest).map(drop)?,
                 Kind::Enum => row.read_index(rows, &mut self.rest).map(drop)?,
                 Kind::Fixed => {
                     self.spend()?;
