@@ -1,0 +1,87 @@
+//! The benchmark's harness and workloads. `cargo xtask bench` runs it.
+//!
+//! A case is one file in src/bin. It prints figures, and its `//!` lines set their targets:
+//!
+//! ```text
+//! //! speed m4-3,m0-3 events.decode beats nanopb.decode mean 3 each 1
+//! //! limit m4-3 events.decode.stack 128
+//! //! flash m4-s,m0-s 3250
+//! //! show m4-3 parse
+//! ```
+//!
+//! - The second word lists builds: `m4` or `m0`, and opt-level `3` or `s`. A case is built only for
+//!   those that it names.
+//! - `speed` divides the best of the figures after `beats` by ours, for each workload. The
+//!   geometric mean, and each single ratio, must reach their numbers. For "at most 1.25 times as
+//!   slow", write `mean 0.8`. A figure may come from any case.
+//! - `limit` is the most that a figure may be in any workload.
+//! - `flash` makes the file a [`program!`], which is not run. Its figure is `FILE.flash`: its size,
+//!   less that of an empty program. Without a number it is only shown.
+//! - `show` prints a figure that has no target.
+#![no_std]
+
+mod measure;
+pub mod protobuf;
+mod random;
+mod workload;
+
+pub use cortex_m_rt::entry;
+pub use cortex_m_semihosting::{debug, hprintln};
+pub use measure::{Cost, measure, report};
+pub use random::{LARGE, SMALL, Size};
+pub use sensors;
+pub use workload::{BUFFER, Subject, VALUES, Workload};
+
+avrolet::include_schemas!();
+
+/// Makes a case from a function that prints figures.
+#[macro_export]
+macro_rules! case {
+    ($run:expr) => {
+        #[$crate::entry]
+        fn main() -> ! {
+            let run = $run;
+            run();
+            $crate::exit(true)
+        }
+
+        #[panic_handler]
+        fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
+            $crate::hprintln!("{}", info);
+            $crate::exit(false)
+        }
+    };
+}
+
+/// Makes a firmware that is measured by its size.
+#[macro_export]
+macro_rules! program {
+    ($run:expr) => {
+        #[$crate::entry]
+        fn main() -> ! {
+            let run = $run;
+            run();
+            $crate::exit(true)
+        }
+
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+            $crate::exit(false)
+        }
+    };
+}
+
+/// Ends the emulator.
+#[inline(never)]
+pub fn exit(success: bool) -> ! {
+    loop {
+        debug::exit(if success { debug::EXIT_SUCCESS } else { debug::EXIT_FAILURE });
+    }
+}
+
+/// A value that the optimiser knows nothing about and that takes no code to make, for a
+/// [`program!`].
+pub fn unknown<T>() -> &'static mut T {
+    // SAFETY: a program is only linked, never run.
+    unsafe { &mut *core::hint::black_box(core::ptr::dangling_mut()) }
+}

@@ -1,0 +1,68 @@
+//! `cargo xtask bench`: instructions, stack and flash under QEMU, each beside its target.
+//!
+//! boards/bench/src/lib.rs says how to add a case.
+
+mod cases;
+mod figures;
+mod guard;
+mod targets;
+
+use anyhow::{Result, bail, ensure};
+
+use cases::{BUILDS, Case};
+use figures::Figures;
+
+const USAGE: &str = "cargo xtask bench [--check] [--record] [CASE...] [BUILD...] | pc
+  --check   fail if a target is missed
+  --record  save the figures as those that CI guards
+  CASE      a file in boards/bench/src/bin; the peers always run
+  BUILD     m4-3, m0-3, m4-s or m0-s
+  pc        time generated types and serde on this machine, beside other Avro crates";
+
+/// Runs the whole job.
+pub fn run(args: &[String]) -> Result<()> {
+    let has = |word: &str| args.iter().any(|arg| arg == word);
+    if has("pc") {
+        let mut run =
+            crate::tools::cargo("run --release --manifest-path host/pc-bench/Cargo.toml --");
+        return crate::tools::Run::run(run.args(has("--check").then_some("--check")));
+    }
+    let mut cases = Case::all()?;
+    for arg in args {
+        let is_option = ["--check", "--record"].iter().chain(&BUILDS).any(|known| known == arg);
+        if !is_option && cases.iter().all(|case| case.name != *arg) {
+            bail!("`{arg}` is no option, case or build\n{USAGE}");
+        }
+    }
+    if cases.iter().any(|case| has(&case.name)) {
+        cases.retain(|case| has(&case.name));
+    }
+    let builds: Vec<_> =
+        BUILDS.into_iter().filter(|it| has(it) || !BUILDS.into_iter().any(has)).collect();
+    let (figures, missed) = measure(&cases, &builds)?;
+    if has("--record") {
+        guard::record(&cases, &figures)?;
+    }
+    ensure!(missed == 0 || !has("--check"), "{missed} targets are missed");
+    Ok(())
+}
+
+/// The job's part of `cargo xtask test`: no figure may be worse than the one on record.
+pub fn ci() -> Result<()> {
+    let cases = Case::all()?;
+    guard::check(&cases, &measure(&cases, &BUILDS)?.0)
+}
+
+/// Prints each figure beside its target, and counts the misses.
+fn measure(cases: &[Case], builds: &[&str]) -> Result<(Figures, usize)> {
+    let mut figures = Figures::read(&cases::dir().join("nanopb.txt"))?;
+    let mut missed = 0;
+    for build in builds {
+        cases::run(cases, build, &mut figures)?;
+        for target in cases.iter().flat_map(|case| case.targets_in(build)) {
+            missed += target.judge(build, &figures)?;
+        }
+    }
+    println!("\nSpeeds are instructions per call, not cycles. Stack and flash are bytes.");
+    Ok((figures, missed))
+}
