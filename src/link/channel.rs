@@ -1,0 +1,45 @@
+//! The checksum that ties a payload to its meaning.
+
+use crc::{CRC_32_ISO_HDLC, Crc, Table};
+
+/// A PC can afford 16 KiB of tables.
+const TABLES: usize = if cfg!(target_os = "none") { 1 } else { 16 };
+static CRC: Crc<u32, Table<TABLES>> = Crc::<u32, Table<TABLES>>::new(&CRC_32_ISO_HDLC);
+
+/// What a payload is: an id, which is sent, and a key, which is mixed into the checksum.
+///
+/// The key comes from the schema's digest, so a payload passes its check only at a receiver that
+/// has the same schema in mind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Channel {
+    pub(super) id: u8,
+    pub(super) key: u32,
+}
+
+impl Channel {
+    /// The highest id of a schema. Those above it are reserved.
+    pub const MAX_ID: u8 = 0xEF;
+    /// The channel of Avro RPC.
+    pub const RPC: Self = Self::new(0xFD, 0);
+
+    /// The channel for data under `id` whose schema has this [`digest`](crate::Schema::digest).
+    pub const fn new(id: u8, digest: u64) -> Self {
+        Self { id, key: digest as u32 }
+    }
+
+    /// The id.
+    pub const fn id(&self) -> u8 {
+        self.id
+    }
+
+    /// The four bytes that follow `bytes`.
+    pub(super) fn check(&self, bytes: &[u8]) -> [u8; 4] {
+        (CRC.checksum(bytes) ^ self.key).to_le_bytes()
+    }
+
+    /// The one channel under which `check` is right. Damage gives a channel that nobody knows.
+    pub(super) fn claimed(id: u8, bytes: &[u8], check: [u8; 4]) -> Self {
+        Self { id, key: CRC.checksum(bytes) ^ u32::from_le_bytes(check) }
+    }
+}

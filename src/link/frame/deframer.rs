@@ -1,0 +1,163 @@
+//! Bytes to frames.
+
+use cobs::{DecodeResult, DecoderState};
+
+use super::sequence::{Sequence, Stats};
+use super::{CHECK, HEADER};
+use crate::link::Channel;
+
+/// Finds frames in a byte stream, in pieces of any size. It is in step after each zero byte.
+#[derive(Debug)]
+pub struct Deframer<B> {
+    state: State,
+    buffer: B,
+}
+
+#[derive(Debug)]
+struct State {
+    cobs: DecoderState,
+    /// How many bytes the frame has so far. It goes on counting past the end of the buffer.
+    len: usize,
+    /// What the frame that just ended claims to be.
+    claimed: Option<Channel>,
+    opened: bool,
+    sequence: Sequence,
+    /// All runs of bytes that fitted the buffer, whether they passed or not.
+    ended: u32,
+    passed: u32,
+    oversized: u32,
+    needed: u32,
+}
+
+impl<B: AsRef<[u8]> + AsMut<[u8]>> Deframer<B> {
+    /// A deframer that works in `buffer`: see [`buffer_size`](super::buffer_size).
+    pub const fn new(buffer: B) -> Self {
+        let state = State {
+            cobs: DecoderState::Idle,
+            len: 0,
+            claimed: None,
+            opened: false,
+            sequence: Sequence::NEW,
+            ended: 0,
+            passed: 0,
+            oversized: 0,
+            needed: 0,
+        };
+        Self { state, buffer }
+    }
+
+    /// Takes one byte. If it ends a frame, this returns `true`: [`open`](Self::open) that next.
+    #[inline]
+    pub fn push(&mut self, byte: u8) -> bool {
+        self.state.push(self.buffer.as_mut(), byte)
+    }
+
+    /// Takes bytes off `input` up to the end of a frame, and returns whether it found one.
+    #[inline]
+    pub fn feed(&mut self, input: &mut &[u8]) -> bool {
+        self.state.feed(self.buffer.as_mut(), input)
+    }
+
+    /// The payload of the frame that just ended, if it passes its check as one of `channel`.
+    ///
+    /// It stays until the next frame begins. A frame that is never opened counts as damaged.
+    #[inline]
+    pub fn open(&mut self, channel: Channel) -> Option<&[u8]> {
+        let state = &mut self.state;
+        if state.claimed != Some(channel) {
+            return None;
+        }
+        let (number, payload) = state.parts(self.buffer.as_ref());
+        if !core::mem::replace(&mut state.opened, true) {
+            state.passed = state.passed.wrapping_add(1);
+            state.sequence.note(number);
+        }
+        Some(payload)
+    }
+
+    /// The counts so far.
+    pub fn stats(&self) -> Stats {
+        let State { sequence, ended, passed, oversized, needed, .. } = self.state;
+        let (lost, restarts) = (sequence.lost, sequence.restarts);
+        Stats {
+            frames: passed,
+            lost,
+            damaged: ended.wrapping_sub(passed),
+            oversized,
+            needed,
+            restarts,
+        }
+    }
+}
+
+impl State {
+    #[inline]
+    fn parts<'b>(&self, buffer: &'b [u8]) -> (u8, &'b [u8]) {
+        match buffer.get(..self.len) {
+            Some([_, number, payload @ .., _, _, _, _]) => (*number, payload),
+            _ => (0, &[]),
+        }
+    }
+
+    fn feed(&mut self, buffer: &mut [u8], input: &mut &[u8]) -> bool {
+        while let Some(&byte) = input.split_off_first() {
+            if self.push(buffer, byte) {
+                return true;
+            }
+            // Up to the next code, bytes stand for themselves.
+            if let DecoderState::Grab(left @ 1..) | DecoderState::GrabChain(left @ 1..) =
+                &mut self.cobs
+            {
+                let room = buffer.get_mut(self.len..).unwrap_or_default();
+                let run = input.get(..usize::from(*left)).unwrap_or(input);
+                let copied = copy_until_zero(room, run);
+                *input = input.get(copied..).unwrap_or_default();
+                (*left, self.len) =
+                    (left.wrapping_sub(copied as u8), self.len.wrapping_add(copied));
+            }
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn push(&mut self, buffer: &mut [u8], byte: u8) -> bool {
+        match self.cobs.feed(byte) {
+            Ok(DecodeResult::DataContinue(byte)) => {
+                if let Some(slot) = buffer.get_mut(self.len) {
+                    *slot = byte;
+                }
+                self.len = self.len.saturating_add(1);
+            }
+            Ok(DecodeResult::NoData) => {}
+            Ok(DecodeResult::DataStart) => (self.len, self.claimed) = (0, None),
+            Ok(DecodeResult::DataComplete) => return self.end(buffer),
+            Err(_) => self.ended = self.ended.wrapping_add(1),
+        }
+        false
+    }
+
+    fn end(&mut self, buffer: &[u8]) -> bool {
+        let Some(frame) = buffer.get(..self.len) else {
+            let needed = super::buffer_size(self.len.saturating_sub(HEADER + CHECK));
+            self.needed = self.needed.max(needed.try_into().unwrap_or(u32::MAX));
+            self.oversized = self.oversized.wrapping_add(1);
+            return false;
+        };
+        self.ended = self.ended.wrapping_add(1);
+        let Some((body @ [id, _, ..], check)) = frame.split_last_chunk() else { return false };
+        (self.claimed, self.opened) = (Some(Channel::claimed(*id, body, *check)), false);
+        true
+    }
+}
+
+#[inline(always)]
+fn copy_until_zero(to: &mut [u8], from: &[u8]) -> usize {
+    let len = to.len().min(from.len());
+    let mut pairs = to.iter_mut().zip(from);
+    pairs
+        .position(|(to, &byte)| {
+            *to = byte;
+            byte == 0
+        })
+        .unwrap_or(len)
+}

@@ -1,0 +1,3 @@
+//! Messages, frames and packets.
+
+mod frames;
