@@ -1,0 +1,269 @@
+//! Deserializing the members of arrays, maps, records and enums.
+
+use serde::de::value::{BorrowedStrDeserializer, StrDeserializer};
+use serde::de::{self, DeserializeSeed, Deserializer as _, Visitor};
+
+use super::de::Deserializer;
+use super::{Failure, MISMATCH, names};
+use crate::ErrorKind;
+use crate::schema::Field;
+use crate::schema::row::Row;
+use crate::wire::read;
+
+/// The items of an array or map.
+pub(super) struct Blocks<'s, 'de, 't> {
+    deserializer: &'s mut Deserializer<'de, 't>,
+    item: u16,
+    /// Items that are left in this block.
+    left: usize,
+    ended: bool,
+}
+
+impl<'s, 'de, 't> Blocks<'s, 'de, 't> {
+    #[inline]
+    pub fn new(deserializer: &'s mut Deserializer<'de, 't>) -> Self {
+        Self { item: deserializer.schema().row().member(0), deserializer, left: 0, ended: false }
+    }
+
+    #[inline]
+    fn has_item(&mut self) -> Result<bool, Failure> {
+        if self.left == 0 {
+            if !self.ended {
+                self.left = read::block(&mut self.deserializer.cursor.rest)?;
+            }
+            self.ended = self.left == 0;
+            if self.ended {
+                return Ok(false);
+            }
+        }
+        self.left -= 1;
+        Ok(true)
+    }
+
+    /// A tuple or a Rust array stops by itself, and the data must not go on.
+    #[inline]
+    pub fn finish(mut self) -> Result<(), Failure> {
+        if self.has_item()? { Err(ErrorKind::Bound.into()) } else { Ok(()) }
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Blocks<'_, 'de, '_> {
+    type Error = Failure;
+
+    #[inline]
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Failure> {
+        if self.has_item()? {
+            seed.deserialize(self.deserializer.at(self.item)).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Blocks<'_, 'de, '_> {
+    type Error = Failure;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Failure> {
+        if !self.has_item()? {
+            return Ok(None);
+        }
+        seed.deserialize(Key(read::string(&mut self.deserializer.cursor.rest)?)).map(Some)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Failure> {
+        seed.deserialize(self.deserializer.at(self.item))
+    }
+}
+
+/// The fields of a record.
+pub(super) struct Fields<'s, 'de, 't> {
+    deserializer: &'s mut Deserializer<'de, 't>,
+    /// The fields of the struct, if it is one.
+    names: Option<&'static [&'static str]>,
+    /// The nodes of the next field, and of one past the last.
+    next: u16,
+    end: u16,
+}
+
+impl<'s, 'de, 't> Fields<'s, 'de, 't> {
+    #[inline]
+    pub fn new(
+        deserializer: &'s mut Deserializer<'de, 't>,
+        names: Option<&'static [&'static str]>,
+    ) -> Result<Self, Failure> {
+        let rows = deserializer.table.rows;
+        let row = Row::get(rows, deserializer.node)?;
+        Ok(Self {
+            deserializer,
+            names,
+            next: row.member(0),
+            end: row.member(row.member_count(rows)?),
+        })
+    }
+
+    /// Whether the struct has just these fields in just this order, so needs no names.
+    #[inline]
+    pub fn are_in_order(&self) -> bool {
+        let (names, table) = (self.names.unwrap_or_default(), self.deserializer.table);
+        let is_named = |(node, name): (u16, &&str)| {
+            names::same(table.node(node).label().name(), name.as_bytes())
+        };
+        names.len() == (self.next..self.end).len() && (self.next..self.end).zip(names).all(is_named)
+    }
+
+    #[inline]
+    pub fn finish(self) -> Result<(), Failure> {
+        if self.next == self.end { Ok(()) } else { Err(ErrorKind::Field.into()) }
+    }
+
+    #[inline]
+    fn value<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Failure> {
+        let node = self.next;
+        self.next = node.wrapping_add(1);
+        seed.deserialize(self.deserializer.at(node))
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Fields<'_, 'de, '_> {
+    type Error = Failure;
+
+    #[inline]
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Failure> {
+        if self.next == self.end { Ok(None) } else { self.value(seed).map(Some) }
+    }
+}
+
+impl<'de> de::MapAccess<'de> for Fields<'_, 'de, '_> {
+    type Error = Failure;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Failure> {
+        if self.next == self.end {
+            return Ok(None);
+        }
+        let field = self.deserializer.at(self.next).schema();
+        let name = match self.names {
+            None => Field(field).name(),
+            // serde would drop a field that the struct lacks, and so hide a misspelt `Option`.
+            Some(names) => {
+                let wanted = field.label().name();
+                names
+                    .iter()
+                    .find(|name| names::same(name.as_bytes(), wanted))
+                    .ok_or(ErrorKind::Field)?
+            }
+        };
+        seed.deserialize(StrDeserializer::new(name)).map(Some)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Failure> {
+        self.value(seed)
+    }
+}
+
+/// A variant that is a symbol, or a branch whose value comes next.
+pub(super) struct Variant<'s, 'de, 't> {
+    pub deserializer: &'s mut Deserializer<'de, 't>,
+    pub name: &'static str,
+    pub is_symbol: bool,
+}
+
+impl<'s, 'de, 't> Variant<'s, 'de, 't> {
+    fn value(self) -> Result<&'s mut Deserializer<'de, 't>, Failure> {
+        let node = self.deserializer.node;
+        if self.is_symbol { Err(MISMATCH) } else { Ok(self.deserializer.at(node)) }
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for Variant<'_, 'de, '_> {
+    type Error = Failure;
+    type Variant = Self;
+
+    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), Failure> {
+        Ok((seed.deserialize(StrDeserializer::<Failure>::new(self.name))?, self))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Variant<'_, 'de, '_> {
+    type Error = Failure;
+
+    fn unit_variant(self) -> Result<(), Failure> {
+        if self.is_symbol { Ok(()) } else { self.deserializer.nothing() }
+    }
+
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, Failure> {
+        let deserializer = self.value()?;
+        deserializer.in_variant = true;
+        seed.deserialize(deserializer)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Failure> {
+        self.value()?.deserialize_seq(visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Failure> {
+        self.value()?.structure(fields, visitor)
+    }
+}
+
+/// A map's key, which is text whatever its Rust type is.
+struct Key<'de>(&'de str);
+
+macro_rules! parsed {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+            visitor.visit_i64(self.0.parse().map_err(|_| MISMATCH)?)
+        }
+    )*};
+}
+
+impl<'de> de::Deserializer<'de> for Key<'de> {
+    type Error = Failure;
+
+    parsed!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
+    parsed!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+    serde::forward_to_deserialize_any! {
+        bool f32 f64 char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct
+        map struct identifier ignored_any
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
+        visitor.visit_borrowed_str(self.0)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Failure> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Failure> {
+        visitor.visit_enum(BorrowedStrDeserializer::new(self.0))
+    }
+}

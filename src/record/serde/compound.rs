@@ -1,0 +1,196 @@
+//! Serializing the members of sequences, maps and structs.
+
+use serde::Serialize;
+use serde::ser;
+
+use super::ser::{Mode, Outcome, Serializer};
+use super::{Failure, MISMATCH, names};
+use crate::ErrorKind;
+use crate::schema::Kind;
+use crate::schema::row::Row;
+
+/// A sequence, tuple or map on its way into an array, map, record, `bytes` or `fixed`.
+pub(super) struct Items<'s, 't, 'b> {
+    serializer: &'s mut Serializer<'t, 'b>,
+    kind: Kind,
+    /// The node of the whole, and that of the next item.
+    whole: u16,
+    item: u16,
+    /// How many items are still due. If serde does not say, each gets a block of its own.
+    left: Option<usize>,
+}
+
+impl<'s, 't, 'b> Items<'s, 't, 'b> {
+    pub fn start(
+        serializer: &'s mut Serializer<'t, 'b>,
+        kind: Kind,
+        len: Option<usize>,
+    ) -> Result<Self, Failure> {
+        let schema = serializer.table.node(serializer.node);
+        let left = match (kind, len) {
+            (Kind::Fixed, _) => schema.size(),
+            (Kind::Record, _) => Some(schema.fields().len()),
+            (Kind::Bytes, None) => return Err(MISMATCH),
+            (Kind::Array | Kind::Map, None | Some(0)) => len,
+            _ => serializer.sink.count(len.unwrap_or(0)).map(|()| len)?,
+        };
+        Ok(Self { serializer, kind, whole: schema.id(), item: schema.row().member(0), left })
+    }
+
+    #[inline]
+    fn count(&mut self) -> Result<(), Failure> {
+        match &mut self.left {
+            Some(0) => return Err(self.wrong_length()),
+            Some(left) => *left -= 1,
+            None => self.serializer.sink.count(1)?,
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Failure> {
+        self.count()?;
+        let is_byte = matches!(self.kind, Kind::Bytes | Kind::Fixed);
+        let (node, mode) =
+            if is_byte { (self.whole, Mode::Byte) } else { (self.item, Mode::Plain) };
+        self.item = self.item.wrapping_add((self.kind == Kind::Record).into());
+        self.serializer.put_as(node, mode, value)
+    }
+
+    fn finish(mut self) -> Outcome {
+        if self.left.is_some_and(|left| left > 0) {
+            return Err(self.wrong_length());
+        }
+        if matches!(self.kind, Kind::Array | Kind::Map) {
+            self.serializer.sink.count(0)?;
+        }
+        Ok(None)
+    }
+
+    #[cold]
+    fn wrong_length(&mut self) -> Failure {
+        self.serializer.node = self.whole;
+        MISMATCH
+    }
+}
+
+macro_rules! sequences {
+    ($($trait:ident $method:ident),*) => {$(
+        impl ser::$trait for Items<'_, '_, '_> {
+            type Ok = super::ser::Rest;
+            type Error = Failure;
+
+            #[inline]
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Failure> {
+                self.element(value)
+            }
+
+            fn end(self) -> Outcome {
+                self.finish()
+            }
+        }
+    )*};
+}
+
+sequences!(
+    SerializeSeq serialize_element,
+    SerializeTuple serialize_element,
+    SerializeTupleStruct serialize_field,
+    SerializeTupleVariant serialize_field
+);
+
+impl ser::SerializeMap for Items<'_, '_, '_> {
+    type Ok = super::ser::Rest;
+    type Error = Failure;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Failure> {
+        self.count()?;
+        self.serializer.put_as(self.whole, Mode::Key, key)
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Failure> {
+        self.serializer.put(self.item, value)
+    }
+
+    fn end(self) -> Outcome {
+        self.finish()
+    }
+}
+
+/// One pass over a struct. It writes the fields that come in the record's order, and leaves the
+/// others to further passes, so any order works with no memory.
+pub(super) struct Struct<'s, 't, 'b> {
+    serializer: &'s mut Serializer<'t, 'b>,
+    record: u16,
+    /// The nodes of the field at which this pass began, of the next one, and of one past the last.
+    began: u16,
+    next: u16,
+    end: u16,
+    /// The record's fields less the struct's so far.
+    surplus: i32,
+}
+
+impl<'s, 't, 'b> Struct<'s, 't, 'b> {
+    #[inline]
+    pub fn start(serializer: &'s mut Serializer<'t, 'b>) -> Result<Self, Failure> {
+        let (rows, record) = (serializer.table.rows, serializer.node);
+        let row = Row::get(rows, record)?;
+        let count = row.member_count(rows)?;
+        let next = if let Mode::Resume(field) = serializer.mode { field } else { row.member(0) };
+        Ok(Self {
+            serializer,
+            record,
+            began: next,
+            next,
+            end: row.member(count),
+            surplus: count.into(),
+        })
+    }
+
+    #[inline]
+    fn field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<(), Failure> {
+        self.surplus = self.surplus.wrapping_sub(1);
+        let field = self.serializer.table.node(self.next);
+        if self.next == self.end || !names::same(field.label().name(), name.as_bytes()) {
+            return Ok(());
+        }
+        self.next = self.next.wrapping_add(1);
+        self.serializer.put(field.id(), value)
+    }
+
+    #[inline]
+    fn finish(self) -> Outcome {
+        let is_complete = self.next == self.end;
+        let is_stuck = !is_complete && self.next == self.began;
+        self.serializer.node = if is_stuck { self.next } else { self.record };
+        if is_stuck || is_complete && self.surplus != 0 {
+            return Err(ErrorKind::Field.into());
+        }
+        Ok((!is_complete).then_some(self.next))
+    }
+}
+
+macro_rules! structs {
+    ($($trait:ident),*) => {$(
+        impl ser::$trait for Struct<'_, '_, '_> {
+            type Ok = super::ser::Rest;
+            type Error = Failure;
+
+            #[inline]
+            fn serialize_field<T: Serialize + ?Sized>(
+                &mut self,
+                name: &'static str,
+                value: &T,
+            ) -> Result<(), Failure> {
+                self.field(name, value)
+            }
+
+            #[inline]
+            fn end(self) -> Outcome {
+                self.finish()
+            }
+        }
+    )*};
+}
+
+structs!(SerializeStruct, SerializeStructVariant);
