@@ -50,13 +50,14 @@ impl<'a, T: Value<'a>, const N: usize> Value<'a> for Vec<T, N> {
 
 /// Writes `count` items as one block, and the 0 that ends an array or map.
 #[inline(always)]
-pub(super) fn write_block(
+pub(super) fn write_block<T>(
     count: usize,
     out: &mut Writer<'_>,
     items: impl FnOnce(&mut Writer<'_>) -> Step,
 ) -> Step {
     if count != 0 {
-        out.len(count)?;
+        Writer::check_len::<T>(count)?;
+        out.len(count);
         items(out)?;
     }
     out.index(0)
@@ -64,9 +65,10 @@ pub(super) fn write_block(
 
 #[inline(always)]
 pub(super) fn write_items<'a, F: Form, T: Value<'a>>(items: &[T], out: &mut Writer<'_>) -> Step {
-    write_block(items.len(), out, |out| {
+    write_block::<T>(items.len(), out, |out| {
         for item in items {
             item.write::<F>(out)?;
+            raw::keep_loop();
         }
         Ok(())
     })
@@ -112,7 +114,7 @@ impl<'a, K: Value<'a> + Eq, V: Value<'a>, const N: usize> Value<'a> for LinearMa
 
     #[inline]
     fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
-        write_block(self.len(), out, |out| {
+        write_block::<(K, V)>(self.len(), out, |out| {
             self.iter().try_for_each(|(key, value)| {
                 key.write::<Plain>(out)?;
                 value.write::<F>(out)

@@ -5,7 +5,7 @@ use core::str::FromStr;
 
 use super::codec::{Form, Plain, Reader, Step, Value, Writer};
 use crate::ErrorKind;
-use crate::wire::read;
+use crate::wire::{read, take};
 
 macro_rules! counts {
     ($($(#[$doc:meta])* $name:ident($int:ty);)*) => {$(
@@ -83,7 +83,7 @@ impl Reader<'_> {
     /// Reads a `fixed` that has a logical type.
     #[inline]
     pub fn logical<const N: usize>(&mut self, value: &mut impl Fixed<N>) -> Step {
-        *value = read::whole(&mut self.rest, |rest| Fixed::from_bytes(read::array(rest)?))?;
+        *value = Fixed::from_bytes(take::array(&mut self.rest)?)?;
         Ok(())
     }
 }
@@ -191,7 +191,7 @@ impl<'a> Value<'a> for Uuid {
     }
 
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = read::whole(&mut input.rest, |rest| read::string(rest)?.parse())?;
+        *self = take::string(&mut input.rest)?.parse()?;
         Ok(())
     }
 }
@@ -278,7 +278,7 @@ impl<'a, const PRECISION: u32, const SCALE: u32> Value<'a> for Decimal<PRECISION
     }
 
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = read::whole(&mut input.rest, |rest| Self::from_be_slice(read::bytes(rest)?))?;
+        *self = Self::from_be_slice(take::bytes(&mut input.rest)?)?;
         Ok(())
     }
 }

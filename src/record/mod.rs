@@ -3,11 +3,14 @@
 mod array;
 pub mod codec;
 mod containers;
+mod cursors;
 #[cfg(feature = "serde")]
 mod derives;
 mod logical;
 mod map;
 mod scalars;
+#[cfg(feature = "serde")]
+pub mod serde;
 
 pub use array::{Array, Iter};
 pub use logical::{
@@ -59,8 +62,12 @@ pub trait Record<'a>: Sized {
 
     /// Decodes a datum that fills `bytes`.
     fn decode(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (record, rest) = Self::decode_prefix(bytes)?;
-        nothing_after(bytes, rest).map(|()| record)
+        match Self::decode_prefix(bytes)? {
+            (record, []) => Ok(record),
+            (_, rest) => {
+                Err(Error::new(ErrorKind::TrailingBytes, bytes.len().wrapping_sub(rest.len())))
+            }
+        }
     }
 
     /// Decodes a datum that fills `bytes` over `self`, which may be a `static`. A generated type
@@ -68,13 +75,5 @@ pub trait Record<'a>: Sized {
     fn decode_into(&mut self, bytes: &'a [u8]) -> Result<(), Error> {
         *self = Self::decode(bytes)?;
         Ok(())
-    }
-}
-
-#[inline(always)]
-fn nothing_after(bytes: &[u8], rest: &[u8]) -> Result<(), Error> {
-    match rest {
-        [] => Ok(()),
-        _ => Err(Error::new(ErrorKind::TrailingBytes, bytes.len().wrapping_sub(rest.len()))),
     }
 }

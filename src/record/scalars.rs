@@ -5,10 +5,9 @@ use heapless::string::StringView;
 use heapless::vec::VecView;
 
 use super::codec::{Form, Plain, Reader, Step, Value, Writer};
-use super::containers::{read_items, write_items};
+use super::containers::{read_items, write_block, write_items};
 use crate::ErrorKind;
-use crate::wire::varint::{self, Sink};
-use crate::wire::{raw, read};
+use crate::wire::{raw, take};
 
 impl<'a> Value<'a> for () {
     const EMPTY: bool = true;
@@ -27,34 +26,69 @@ impl<'a> Value<'a> for () {
     }
 }
 
-/// Types that are spelt as a few bytes.
-macro_rules! plain {
-    ($($rust:ty: $read:path, $bytes:expr;)*) => {$(
+impl<'a> Value<'a> for bool {
+    #[inline(always)]
+    fn blank() -> Self {
+        false
+    }
+
+    #[inline(always)]
+    fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
+        out.byte((*self).into());
+        Ok(())
+    }
+
+    #[cfg_attr(fast, inline(always))]
+    fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
+        *self = take::boolean(&mut input.rest)?;
+        Ok(())
+    }
+}
+
+macro_rules! floats {
+    ($($rust:ty),*) => {$(
         impl<'a> Value<'a> for $rust {
             #[inline(always)]
             fn blank() -> Self {
-                Self::default()
+                0.0
             }
 
             #[cfg_attr(fast, inline(always))]
             fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
-                out.put($bytes(*self))
+                out.array(self.to_le_bytes());
+                Ok(())
             }
 
-            #[inline(always)]
+            #[cfg_attr(fast, inline(always))]
             fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-                *self = $read(&mut input.rest)?;
+                *self = Self::from_le_bytes(*take::array(&mut input.rest)?);
+                Ok(())
+            }
+
+            #[cfg(target_endian = "little")]
+            #[inline(always)]
+            fn write_vec<F: Form>(items: &[Self], out: &mut Writer<'_>) -> Step {
+                write_block::<Self>(items.len(), out, |out| {
+                    raw::put_floats(&mut out.bytes, items);
+                    Ok(())
+                })
+            }
+
+            #[cfg(target_endian = "little")]
+            #[inline(always)]
+            fn read_vec<F: Form>(items: &mut VecView<Self>, input: &mut Reader<'a>) -> Step {
+                items.clear();
+                while let count @ 1.. = input.block::<Self>(items.spare_capacity_mut().len())? {
+                    let size = count.saturating_mul(size_of::<Self>());
+                    raw::extend_floats(items, take::fixed(&mut input.rest, size)?);
+                }
                 Ok(())
             }
         }
     )*};
 }
 
-plain! {
-    bool: read::boolean, |value| [u8::from(value)];
-    f32: read::float, f32::to_le_bytes;
-    f64: read::double, f64::to_le_bytes;
-}
+floats!(f32, f64);
 
 /// Each integer type, and whether its [`Plain`] form is a `long`.
 macro_rules! integers {
@@ -65,24 +99,22 @@ macro_rules! integers {
                 0
             }
 
-            #[cfg_attr(fast, inline(always))]
+            #[inline(always)]
             fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
                 if F::LONG.unwrap_or($long) {
-                    varint::put_long(out, convert(*self)?)
+                    out.long(convert(*self)?);
                 } else {
-                    varint::put_int(out, convert(*self)?)
+                    out.int(convert(*self)?);
                 }
+                Ok(())
             }
 
-            #[inline(always)]
+            #[cfg_attr(fast, inline(always))]
             fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-                // The input is not advanced until the value is known to fit.
-                (*self, input.rest) = if F::LONG.unwrap_or($long) {
-                    let (value, rest) = varint::take_long(input.rest)?;
-                    (convert(value)?, rest)
+                *self = if F::LONG.unwrap_or($long) {
+                    convert(take::long(&mut input.rest)?)?
                 } else {
-                    let (value, rest) = varint::take_int(input.rest)?;
-                    (convert(value)?, rest)
+                    convert(take::int(&mut input.rest)?)?
                 };
                 Ok(())
             }
@@ -128,7 +160,7 @@ impl<'a, const N: usize> Value<'a> for [u8; N] {
 
     #[inline(always)]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        raw::copy(self, read::array::<N>(&mut input.rest)?);
+        raw::copy(self, take::array::<N>(&mut input.rest)?);
         Ok(())
     }
 }
@@ -139,16 +171,16 @@ impl<'a> Value<'a> for &'a [u8] {
         &[]
     }
 
-    #[cfg_attr(fast, inline(always))]
+    #[inline(always)]
     fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
-        out.len(self.len())?;
-        out.fixed(self);
+        Writer::check_len::<u8>(self.len())?;
+        out.framed(self);
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(fast, inline(always))]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = read::bytes(&mut input.rest)?;
+        *self = take::bytes(&mut input.rest)?;
         Ok(())
     }
 }
@@ -164,9 +196,9 @@ impl<'a> Value<'a> for &'a str {
         self.as_bytes().write::<Plain>(out)
     }
 
-    #[inline(always)]
+    #[cfg_attr(fast, inline(always))]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = read::string(&mut input.rest)?;
+        *self = take::string(&mut input.rest)?;
         Ok(())
     }
 }
@@ -190,24 +222,12 @@ impl<'a, const N: usize> Value<'a> for String<N> {
 
 #[cfg_attr(fast, inline(always))]
 fn read_text(text: &mut StringView, input: &mut Reader<'_>) -> Step {
-    read::whole(&mut input.rest, |rest| {
-        let bytes = bounded(rest, text.capacity())?;
-        if raw::set_text(text, bytes) { Ok(()) } else { Err(ErrorKind::Utf8) }
-    })
+    let bytes = input.bytes(text.capacity())?;
+    if raw::set_text(text, bytes) { Ok(()) } else { Err(ErrorKind::Utf8) }
 }
 
 #[cfg_attr(fast, inline(always))]
 fn read_bytes(bytes: &mut VecView<u8>, input: &mut Reader<'_>) -> Step {
-    read::whole(&mut input.rest, |rest| {
-        raw::set_bytes(bytes, bounded(rest, bytes.capacity())?);
-        Ok(())
-    })
-}
-
-#[inline(always)]
-fn bounded<'a>(input: &mut &'a [u8], bound: usize) -> Result<&'a [u8], ErrorKind> {
-    match read::len(input)? {
-        len if len <= bound => read::fixed(input, len),
-        _ => Err(ErrorKind::Bound),
-    }
+    raw::set_bytes(bytes, input.bytes(bytes.capacity())?);
+    Ok(())
 }

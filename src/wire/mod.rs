@@ -3,6 +3,8 @@
 pub(crate) mod raw;
 pub mod read;
 pub mod size;
+pub(crate) mod take;
+mod utf8;
 pub(crate) mod varint;
 pub mod write;
 

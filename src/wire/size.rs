@@ -2,8 +2,7 @@
 
 /// An `int` or a `long`.
 pub const fn long(value: i64) -> usize {
-    let zigzag = ((value << 1) ^ (value >> 63)) as u64;
-    (zigzag | 1).ilog2() as usize / 7 + 1
+    (super::varint::zigzag64(value) | 1).ilog2() as usize / 7 + 1
 }
 
 /// A `bytes` or a `string` of `len` bytes.

@@ -1,125 +1,105 @@
-//! Zigzag varints, in groups of four bytes: 28 bits, so that 32-bit processors use one register.
+//! Zigzag varints. A `long` goes in groups of four bytes, whose 28 bits fit one register.
 
-use core::hint::cold_path;
+use core::slice::Iter;
 
+use super::raw::keep_loop;
 use crate::ErrorKind;
 
 const GROUP_BITS: u32 = 28;
+const GROUP_MASK: u32 = (1 << GROUP_BITS) - 1;
 /// The bit of a byte that says that another follows.
 const MORE: u8 = 0x80;
 
-/// Somewhere to put a few bytes.
-pub(crate) trait Sink {
-    fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Result<(), ErrorKind>;
+#[inline(always)]
+pub(crate) const fn zigzag32(value: i32) -> u32 {
+    ((value << 1) ^ (value >> 31)) as u32
 }
 
 #[inline(always)]
-pub(crate) fn put_int(out: &mut impl Sink, value: i32) -> Result<(), ErrorKind> {
-    put_u32(out, ((value << 1) ^ (value >> 31)) as u32)
+pub(crate) const fn zigzag64(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
 }
 
+/// Gives `put` at most 5 bytes.
 #[inline(always)]
-pub(crate) fn put_long(out: &mut impl Sink, value: i64) -> Result<(), ErrorKind> {
-    let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
-    while zigzag >> 32 != 0 {
-        let low = zigzag as u32;
-        out.put([more(low, 0), more(low, 1), more(low, 2), more(low, 3)])?;
-        zigzag >>= GROUP_BITS;
-    }
-    put_u32(out, zigzag as u32)
-}
-
-/// A length, count or index. Most take one byte, so only that case is inlined.
-#[inline(always)]
-pub(crate) fn put_len(out: &mut impl Sink, len: usize) -> Result<(), ErrorKind> {
-    if cfg!(fast) && len < 64 {
-        return out.put([len as u8 * 2]);
-    }
-    cold_path();
-    let mut zigzag = len.wrapping_mul(2);
-    while zigzag >= MORE.into() {
-        out.put([zigzag as u8 | MORE])?;
-        zigzag >>= 7;
-    }
-    out.put([zigzag as u8])
-}
-
-#[cfg_attr(fast, inline(always))]
-fn put_u32(out: &mut impl Sink, bits: u32) -> Result<(), ErrorKind> {
-    let last = |index: u32| (bits >> (7 * index)) as u8;
-    if bits >> 14 == 0 {
-        if bits >> 7 == 0 { out.put([last(0)]) } else { out.put([more(bits, 0), last(1)]) }
-    } else if bits >> 21 == 0 {
-        out.put([more(bits, 0), more(bits, 1), last(2)])
-    } else if bits >> 28 == 0 {
-        out.put([more(bits, 0), more(bits, 1), more(bits, 2), last(3)])
-    } else {
-        out.put([more(bits, 0), more(bits, 1), more(bits, 2), more(bits, 3), last(4)])
-    }
-}
-
-/// Byte `index` of a varint that goes on after it.
-#[inline(always)]
-fn more(bits: u32, index: u32) -> u8 {
-    (bits >> (7 * index)) as u8 | MORE
-}
-
-/// An `int`, and the bytes that follow it.
-#[inline(always)]
-pub(crate) fn take_int(input: &[u8]) -> Result<(i32, &[u8]), ErrorKind> {
-    let (zigzag, rest) = match take_group(input)? {
-        Group::Last(bits, rest) => (bits, rest),
-        Group::More(bits, [top @ ..0x10, rest @ ..]) => {
-            (bits | u32::from(*top) << GROUP_BITS, rest)
+pub(super) fn emit32<E>(mut bits: u32, mut put: impl FnMut(u8) -> Result<(), E>) -> Result<(), E> {
+    if bits >= MORE.into() {
+        put(bits as u8 | MORE)?;
+        bits >>= 7;
+        while bits >= MORE.into() {
+            put(bits as u8 | MORE)?;
+            bits >>= 7;
+            keep_loop();
         }
-        Group::More(_, []) => return Err(ErrorKind::Truncated),
-        Group::More(..) => return Err(ErrorKind::Varint),
-    };
-    Ok(((zigzag >> 1) as i32 ^ -((zigzag & 1) as i32), rest))
-}
-
-/// A `long`, and the bytes that follow it.
-#[inline(always)]
-pub(crate) fn take_long(input: &[u8]) -> Result<(i64, &[u8]), ErrorKind> {
-    let signed = |zigzag: u64| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64);
-    let (low, rest) = match take_group(input)? {
-        Group::Last(bits, rest) => return Ok((signed(bits.into()), rest)),
-        Group::More(bits, rest) => (u64::from(bits), rest),
-    };
-    let (low, rest) = match take_group(rest)? {
-        Group::Last(bits, rest) => return Ok((signed(low | u64::from(bits) << GROUP_BITS), rest)),
-        Group::More(bits, rest) => (low | u64::from(bits) << GROUP_BITS, rest),
-    };
-    let (top, rest) = match *rest {
-        [ninth @ ..MORE, ref rest @ ..] => (ninth, rest),
-        [ninth, tenth @ (0 | 1), ref rest @ ..] => (ninth & !MORE | tenth << 7, rest),
-        [] | [_] => return Err(ErrorKind::Truncated),
-        _ => return Err(ErrorKind::Varint),
-    };
-    Ok((signed(low | u64::from(top) << (2 * GROUP_BITS)), rest))
-}
-
-/// The bits of up to four bytes, and the bytes that follow them.
-enum Group<'a> {
-    Last(u32, &'a [u8]),
-    More(u32, &'a [u8]),
-}
-
-#[inline(always)]
-fn take_group(input: &[u8]) -> Result<Group<'_>, ErrorKind> {
-    // Each byte is added with its `MORE` bit, and those are taken away together at the end.
-    let (mut sum, mut flags) = (0u32, 0u32);
-    let mut rest = input;
-    for shift in [0, 7, 14, 21] {
-        let Some(&byte) = rest.split_off_first() else {
-            cold_path();
-            return Err(ErrorKind::Truncated);
-        };
-        sum = sum.wrapping_add(u32::from(byte) << shift);
-        if byte < MORE {
-            return Ok(Group::Last(sum.wrapping_sub(flags), rest));
-        }
-        flags |= u32::from(MORE) << shift;
     }
-    Ok(Group::More(sum.wrapping_sub(flags), rest))
+    put(bits as u8)
+}
+
+/// Gives `put` at most 10 bytes.
+#[inline(always)]
+pub(super) fn emit64<E>(mut bits: u64, mut put: impl FnMut(u8) -> Result<(), E>) -> Result<(), E> {
+    while bits >> 32 != 0 {
+        let low = bits as u32;
+        put(low as u8 | MORE)?;
+        put((low >> 7) as u8 | MORE)?;
+        put((low >> 14) as u8 | MORE)?;
+        put((low >> 21) as u8 | MORE)?;
+        bits >>= GROUP_BITS;
+        keep_loop();
+    }
+    emit32(bits as u32, put)
+}
+
+#[inline(always)]
+pub(super) fn int(input: &mut Iter<'_, u8>) -> Result<i32, ErrorKind> {
+    let mut bits = group(input)? as u32;
+    if (bits as i32) < 0 {
+        let top @ ..0x10 = byte(input)? as u32 else { return Err(ErrorKind::Varint) };
+        bits = bits & GROUP_MASK | top << GROUP_BITS;
+    }
+    Ok((bits >> 1) as i32 ^ -((bits & 1) as i32))
+}
+
+#[inline(always)]
+pub(super) fn long(input: &mut Iter<'_, u8>) -> Result<i64, ErrorKind> {
+    let (mut low, mut high) = (group(input)? as u32, 0);
+    if (low as i32) < 0 {
+        let second = group(input)?;
+        low = low & GROUP_MASK | (second as u32) << GROUP_BITS;
+        high = second as u32 >> 4;
+        if second < 0 {
+            let mut top = byte(input)?;
+            if top < 0 {
+                let tenth @ (0 | 1) = byte(input)? else { return Err(ErrorKind::Varint) };
+                top = top & 0x7f | tenth << 7;
+            }
+            high = high & 0xff_ffff | (top as u32) << 24;
+        }
+    }
+    let sign = (low & 1).wrapping_neg();
+    let (low, high) = ((low >> 1 | high << 31) ^ sign, high >> 1 ^ sign);
+    Ok((u64::from(high) << 32 | u64::from(low)) as i64)
+}
+
+/// The bits of up to four bytes. It is negative if the varint goes on.
+#[inline(always)]
+fn group(input: &mut Iter<'_, u8>) -> Result<i32, ErrorKind> {
+    let (mut bits, mut shift) = (byte(input)?, 7);
+    while bits < 0 && shift < GROUP_BITS {
+        bits = bits & !(-1 << shift) | byte(input)? << shift;
+        shift += 7;
+    }
+    Ok(bits)
+}
+
+/// The next byte, with [`MORE`] as its sign.
+#[inline(always)]
+fn byte(input: &mut Iter<'_, u8>) -> Result<i32, ErrorKind> {
+    match input.next() {
+        Some(&byte) => Ok((byte as i8).into()),
+        None => {
+            core::hint::cold_path();
+            Err(ErrorKind::Truncated)
+        }
+    }
 }

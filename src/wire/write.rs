@@ -2,50 +2,37 @@
 //!
 //! The only failure is [`ErrorKind::BufferTooSmall`], after which `out` is of no further use.
 
-use super::raw;
-use super::varint::{self, Sink};
+use super::{raw, varint};
 use crate::ErrorKind;
-
-impl Sink for &mut [u8] {
-    #[inline(always)]
-    fn put<const N: usize>(&mut self, bytes: [u8; N]) -> Result<(), ErrorKind> {
-        let Some((front, rest)) = core::mem::take(self).split_first_chunk_mut() else {
-            core::hint::cold_path();
-            return Err(ErrorKind::BufferTooSmall);
-        };
-        (*front, *self) = (bytes, rest);
-        Ok(())
-    }
-}
 
 /// A `boolean`.
 #[inline]
 pub fn boolean(out: &mut &mut [u8], value: bool) -> Result<(), ErrorKind> {
-    out.put([value.into()])
+    put(out, [value.into()])
 }
 
 /// An `int`.
 #[cfg_attr(fast, inline(always))]
 pub fn int(out: &mut &mut [u8], value: i32) -> Result<(), ErrorKind> {
-    varint::put_int(out, value)
+    varint::emit32(varint::zigzag32(value), |byte| put(out, [byte]))
 }
 
 /// A `long`.
 #[cfg_attr(fast, inline(always))]
 pub fn long(out: &mut &mut [u8], value: i64) -> Result<(), ErrorKind> {
-    varint::put_long(out, value)
+    varint::emit64(varint::zigzag64(value), |byte| put(out, [byte]))
 }
 
 /// A `float`.
 #[inline]
 pub fn float(out: &mut &mut [u8], value: f32) -> Result<(), ErrorKind> {
-    out.put(value.to_le_bytes())
+    put(out, value.to_le_bytes())
 }
 
 /// A `double`.
 #[inline]
 pub fn double(out: &mut &mut [u8], value: f64) -> Result<(), ErrorKind> {
-    out.put(value.to_le_bytes())
+    put(out, value.to_le_bytes())
 }
 
 /// A `fixed`.
@@ -59,7 +46,7 @@ pub fn fixed(out: &mut &mut [u8], value: &[u8]) -> Result<(), ErrorKind> {
 /// The length of a `string` or `bytes`, or the count of a block.
 #[cfg_attr(fast, inline(always))]
 pub fn len(out: &mut &mut [u8], len: usize) -> Result<(), ErrorKind> {
-    varint::put_len(out, len)
+    varint::emit64((len as u64) << 1, |byte| put(out, [byte]))
 }
 
 /// A `bytes` or a `string`.
@@ -67,4 +54,14 @@ pub fn len(out: &mut &mut [u8], len: usize) -> Result<(), ErrorKind> {
 pub fn bytes(out: &mut &mut [u8], value: &[u8]) -> Result<(), ErrorKind> {
     len(out, value.len())?;
     fixed(out, value)
+}
+
+#[inline(always)]
+fn put<const N: usize>(out: &mut &mut [u8], bytes: [u8; N]) -> Result<(), ErrorKind> {
+    let Some((front, rest)) = core::mem::take(out).split_first_chunk_mut() else {
+        core::hint::cold_path();
+        return Err(ErrorKind::BufferTooSmall);
+    };
+    (*front, *out) = (bytes, rest);
+    Ok(())
 }

@@ -24,7 +24,8 @@ pub fn to_json(path: &Path, import_dirs: &[PathBuf]) -> Result<String, Error> {
     Ok(format!("{output:#}"))
 }
 
-fn located(path: &Path, report: &miette::Report) -> Error {
+/// An error of `avdl` about the file `path`, as `file:line:column: cause`.
+pub fn located(path: &Path, report: &miette::Report) -> Error {
     let causes: Vec<_> = report.chain().map(ToString::to_string).collect();
     let place = || {
         let span = report.source_code()?.read_span(report.labels()?.next()?.inner(), 0, 0).ok()?;

@@ -27,6 +27,8 @@ pub use error::Error;
 use model::Model;
 use source::Notes;
 pub use source::Source;
+#[cfg(feature = "idl")]
+pub use source::idl::located as idl_error;
 
 /// Compiles `.avsc`, `.avpr` and `.avdl` files, or folders of them, with the default options.
 pub fn compile(paths: &[impl AsRef<Path>]) -> Result<(), Error> {

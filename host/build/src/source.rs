@@ -5,9 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use avrolet::schema::json::Json;
-use avrolet::schema::{Cause, ParseError, Part, Place, SchemaBuf};
+use avrolet::schema::{Cause, Document, ParseError, Part, Place, SchemaBuf};
 
 use crate::Error;
+use crate::text::Printer;
 
 /// The JSON text of a schema or protocol, and where it came from.
 #[derive(Clone, Debug)]
@@ -73,6 +74,16 @@ impl Source {
         &self.json
     }
 
+    /// Its one schema as minified, self-contained JSON with docs, as a file's header wants it.
+    pub fn schema_text(&self) -> Result<String, Error> {
+        let sources = std::slice::from_ref(self);
+        let (table, places) = Self::parse_all(sources)?;
+        let Some(Document::Schema(schema)) = table.documents().iter().next() else {
+            return Err(Error::in_file(&self.path, "this is a protocol, and not one schema"));
+        };
+        Ok(Printer::new(&Notes::new(sources, places), true).print(schema))
+    }
+
     pub(crate) fn imports(&self) -> impl Iterator<Item = &Path> {
         self.imports.iter().map(PathBuf::as_path)
     }
@@ -112,7 +123,7 @@ fn list(path: &Path, files: &mut Vec<PathBuf>) -> std::io::Result<()> {
 
 #[cfg(feature = "idl")]
 #[path = "idl.rs"]
-mod idl;
+pub(crate) mod idl;
 
 #[cfg(not(feature = "idl"))]
 mod idl {

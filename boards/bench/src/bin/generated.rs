@@ -1,10 +1,13 @@
 //! Generated types.
 //!
 //! speed m4-3,m0-3 generated.encode beats postcard.encode,micropb.encode mean 2.5 each 1.5
+//! speed m4-3,m0-3 generated.decode_into beats postcard.decode,micropb.decode mean 2 each 1.5
 //! speed m4-3,m0-3 generated.decode beats postcard.decode,micropb.decode mean 2 each 1.5
 //! speed m4-s,m0-s generated.encode beats postcard.encode,micropb.encode mean 1 each 1
+//! speed m4-s,m0-s generated.decode_into beats postcard.decode,micropb.decode mean 1 each 1
 //! speed m4-s,m0-s generated.decode beats postcard.decode,micropb.decode mean 1 each 1
 //! limit m4-3,m0-3,m4-s,m0-s generated.encode.stack 128
+//! limit m4-3,m0-3,m4-s,m0-s generated.decode_into.stack 128
 //! limit m4-3,m0-3,m4-s,m0-s generated.decode.stack 128
 //! show m4-3 generated.encoded_size
 #![no_std]
@@ -24,6 +27,13 @@ fn case<T: Subject>(work: &Workload<T>) {
     });
     report("generated.encode.stack", work.name, cost.stack as f32);
 
+    let mut place = T::default();
+    let place = black_box(&mut place);
+    let cost = work.count("generated.decode_into", &work.encoded, |bytes| {
+        black_box(place.decode_into(bytes).is_ok());
+    });
+    report("generated.decode_into.stack", work.name, cost.stack as f32);
+
     let cost = work.count("generated.decode", &work.encoded, |bytes| {
         if let Ok(value) = T::decode(bytes) {
             black_box(&value);
@@ -36,6 +46,7 @@ fn case<T: Subject>(work: &Workload<T>) {
     });
 
     for (value, bytes) in work.values.iter().zip(&work.encoded) {
+        assert!(place.decode_into(bytes).is_ok() && place == value);
         assert!(T::decode(bytes).as_ref() == Ok(value) && value.encoded_size() == bytes.len());
     }
 }

@@ -148,7 +148,11 @@ impl Module<'_> {
             read += &format!("input.{call}({node}, &mut self.{ident})?;\n");
         }
         let done = format!("{}(())", self.prelude("Ok"));
-        Methods { blank: blank + "}", write: write + &done, read: read + &done }
+        let record = |name: &str, body: String| match fields {
+            [] => done.clone(),
+            _ => format!("{name}.record(|{name}| {{\n{body}{done}\n}})"),
+        };
+        Methods { blank: blank + "}", write: record("out", write), read: record("input", read) }
     }
 
     fn union_methods(&self, branches: &[Branch<'_>]) -> Methods {

@@ -1,0 +1,138 @@
+//! All the crate's `unsafe`, each part here because the benchmark shows the need.
+//!
+//! - [`Output`] checks its room once for a value, and not for each byte.
+//! - For ten bytes, `memcpy` and `str::from_utf8` each take longer than the rest of a small
+//!   record, and together they take more flash than four generated types.
+//! - `Vec::push` checks again, for each item, a capacity that was checked for the whole block.
+#![allow(unsafe_code)]
+
+mod copy;
+mod output;
+
+use heapless::string::StringView;
+use heapless::vec::VecView;
+pub(crate) use output::Output;
+
+use super::utf8;
+
+/// The next `len` bytes, if there are that many.
+#[inline(always)]
+pub(crate) fn split<'a>(input: &mut core::slice::Iter<'a, u8>, len: usize) -> Option<&'a [u8]> {
+    let front = input.as_slice().get(..len)?;
+    if let Some(last) = len.checked_sub(1) {
+        // SAFETY: the byte is there. Saying so saves a second check.
+        unsafe { input.nth(last).unwrap_unchecked() };
+    }
+    Some(front)
+}
+
+/// Copies as much of `from` as fits in `to`.
+#[inline(always)]
+pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
+    // SAFETY: both have that many bytes, and a `&mut` overlaps nothing.
+    unsafe { copy::bytes(to.as_mut_ptr(), from.as_ptr(), to.len().min(from.len())) };
+}
+
+/// `bytes` as text, if they are UTF-8.
+#[cfg_attr(fast, inline(always))]
+pub(crate) fn text(bytes: &[u8]) -> Option<&str> {
+    // SAFETY: the bytes have just been checked.
+    utf8::is_valid(bytes, utf8::bits(bytes)).then(|| unsafe { str::from_utf8_unchecked(bytes) })
+}
+
+/// Replaces the contents of `to` with as much of `from` as fits, and gives their [`utf8::bits`].
+#[inline(always)]
+pub(crate) fn set_bytes(to: &mut VecView<u8>, from: &[u8]) -> usize {
+    let len = to.capacity().min(from.len());
+    // SAFETY: `len` is within both, and the copy initialises that many bytes.
+    unsafe {
+        to.set_len(0);
+        let bits = copy::bytes(to.spare_capacity_mut().as_mut_ptr().cast(), from.as_ptr(), len);
+        to.set_len(len);
+        bits
+    }
+}
+
+/// Replaces the contents of `to` with as much of `from` as fits. If that is not UTF-8, it leaves
+/// `to` empty and gives `false`.
+#[inline(always)]
+pub(crate) fn set_text(to: &mut StringView, from: &[u8]) -> bool {
+    // SAFETY: the bytes are checked, and cleared if they are not UTF-8. Nothing between can unwind.
+    let bytes = unsafe { to.as_mut_vec() };
+    let bits = set_bytes(bytes, from);
+    let valid = utf8::is_valid(bytes, bits);
+    if !valid {
+        bytes.clear();
+    }
+    valid
+}
+
+/// Appends up to `count` items, as many as fit. `make` initialises each in its place.
+#[inline(always)]
+pub(crate) fn extend<T, E>(
+    to: &mut VecView<T>,
+    count: usize,
+    blank: impl Fn() -> T,
+    mut make: impl FnMut(&mut T) -> Result<(), E>,
+) -> Result<(), E> {
+    let len = to.len();
+    let room = to.spare_capacity_mut();
+    let count = count.min(room.len());
+    for slot in room.get_mut(..count).unwrap_or_default() {
+        if cfg!(fast) && size_of::<T>() <= 8 {
+            // It stays in registers, which saves storing the blank.
+            let mut item = blank();
+            make(&mut item)?;
+            slot.write(item);
+        } else {
+            make(slot.write(blank()))?;
+        }
+        keep_loop();
+    }
+    // SAFETY: the loop initialised `count` more items, within the capacity.
+    unsafe { to.set_len(len + count) };
+    Ok(())
+}
+
+/// A number that is the same bytes in memory as in Avro, on a little-endian processor.
+///
+/// # Safety
+/// It has no padding, and any bytes are a value of it.
+pub(crate) unsafe trait Float: Copy {}
+
+// SAFETY: true of both.
+unsafe impl Float for f32 {}
+unsafe impl Float for f64 {}
+
+/// Puts the bytes of `items` in `out`.
+#[inline(always)]
+pub(crate) fn put_floats<T: Float>(out: &mut Output<'_>, items: &[T]) {
+    if let Some(to) = out.take(size_of_val(items)) {
+        // SAFETY: both have that many bytes, all initialised, and a `&mut` overlaps nothing.
+        unsafe { copy::long(to.as_mut_ptr(), items.as_ptr().cast(), size_of_val(items)) };
+    }
+}
+
+/// Appends the whole items that are in `bytes`, as many as fit.
+#[inline(always)]
+pub(crate) fn extend_floats<T: Float>(to: &mut VecView<T>, bytes: &[u8]) {
+    let len = to.len();
+    let room = to.spare_capacity_mut();
+    let count = room.len().min(bytes.len() / size_of::<T>());
+    // SAFETY: `count` items are within both, and any bytes are a `T`.
+    unsafe {
+        copy::long(room.as_mut_ptr().cast(), bytes.as_ptr(), count * size_of::<T>());
+        to.set_len(len + count);
+    }
+}
+
+/// Stops the optimiser from unrolling a loop or turning it into `memcpy`. On a small processor,
+/// either costs more than it saves for the few turns that most loops here take.
+#[inline(always)]
+pub(crate) fn keep_loop() {
+    // SAFETY: there is no instruction.
+    #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
+    unsafe {
+        core::arch::asm!("", options(nostack, preserves_flags));
+    }
+}

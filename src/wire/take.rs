@@ -1,0 +1,117 @@
+//! [`read`](super::read) on an iterator, which advances one register where a slice needs two.
+//!
+//! After a failure, `input` is somewhere within the value.
+
+use core::slice::Iter;
+
+use super::{MAX_LEN, varint};
+use crate::ErrorKind;
+
+pub type Input<'a> = Iter<'a, u8>;
+
+#[inline(always)]
+pub fn boolean(input: &mut Input<'_>) -> Result<bool, ErrorKind> {
+    match input.next() {
+        Some(&byte @ (0 | 1)) => Ok(byte == 1),
+        Some(_) => Err(ErrorKind::Boolean),
+        None => Err(ErrorKind::Truncated),
+    }
+}
+
+#[inline(always)]
+pub fn int(input: &mut Input<'_>) -> Result<i32, ErrorKind> {
+    varint::int(input)
+}
+
+#[cfg_attr(fast, inline(always))]
+pub fn long(input: &mut Input<'_>) -> Result<i64, ErrorKind> {
+    varint::long(input)
+}
+
+#[inline(always)]
+pub fn array<'a, const N: usize>(input: &mut Input<'a>) -> Result<&'a [u8; N], ErrorKind> {
+    fixed(input, N)?.first_chunk().ok_or(ErrorKind::Truncated)
+}
+
+#[inline(always)]
+pub fn fixed<'a>(input: &mut Input<'a>, size: usize) -> Result<&'a [u8], ErrorKind> {
+    super::raw::split(input, size).ok_or(ErrorKind::Truncated)
+}
+
+#[inline(always)]
+pub fn index(input: &mut Input<'_>) -> Result<u32, ErrorKind> {
+    small_or(input, |input| int(input).map(|index| index as u32))
+}
+
+#[inline(always)]
+pub fn len(input: &mut Input<'_>) -> Result<usize, ErrorKind> {
+    size(small_or(input, |input| within_limit(long(input)? as u64))?)
+}
+
+#[inline(always)]
+pub fn block(input: &mut Input<'_>) -> Result<usize, ErrorKind> {
+    size(small_or(input, |input| {
+        let count = long(input)?;
+        if count < 0 {
+            within_limit(long(input)? as u64)?;
+        }
+        within_limit(count.unsigned_abs())
+    })?)
+}
+
+#[inline(always)]
+pub fn bytes<'a>(input: &mut Input<'a>) -> Result<&'a [u8], ErrorKind> {
+    let len = len(input)?;
+    fixed(input, len)
+}
+
+#[inline(always)]
+pub fn string<'a>(input: &mut Input<'a>) -> Result<&'a str, ErrorKind> {
+    super::raw::text(bytes(input)?).ok_or(ErrorKind::Utf8)
+}
+
+#[inline(always)]
+fn size(len: u32) -> Result<usize, ErrorKind> {
+    usize::try_from(len).map_err(|_| ErrorKind::Length)
+}
+
+#[inline(always)]
+fn within_limit(len: u64) -> Result<u32, ErrorKind> {
+    if len <= MAX_LEN as u64 { Ok(len as u32) } else { Err(ErrorKind::Length) }
+}
+
+/// Reads 0 to 8,191 in line, since most lengths and indices are that small, and leaves the rest to
+/// `other`.
+#[inline(always)]
+fn small_or<'a>(
+    input: &mut Input<'a>,
+    other: impl FnOnce(&mut Input<'a>) -> Result<u32, ErrorKind>,
+) -> Result<u32, ErrorKind> {
+    #[cold]
+    #[inline(never)]
+    fn apart<T>(job: impl FnOnce() -> T) -> T {
+        job()
+    }
+
+    let mut rest = input.clone();
+    if let Some(&first) = rest.next() {
+        let first = u32::from(first);
+        if first & 0x81 == 0 {
+            *input = rest;
+            return Ok(first >> 1);
+        }
+        core::hint::cold_path();
+        if let (0, Some(&second @ ..0x80)) = (first & 1, rest.next()) {
+            *input = rest;
+            return Ok((first & 0x7f) >> 1 | u32::from(second) << 6);
+        }
+    }
+    if !cfg!(fast) {
+        return other(input);
+    }
+    // With a copy for the call, the caller's input can stay in registers.
+    let mut rest = input.clone();
+    let value = apart(|| other(&mut rest))?;
+    fixed(input, input.len().wrapping_sub(rest.len()))?;
+    Ok(value)
+}
