@@ -1,0 +1,121 @@
+//! `check`, `repair` and `recover`.
+
+use std::fs::{self, File};
+use std::io::{Seek, SeekFrom};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{LogArgs, example, print};
+use crate::limits::Limits;
+use crate::logs::{Log, Tally};
+use crate::output::Output;
+use crate::report::{self, counted, printable};
+use crate::{input, recovery};
+
+/// Reads every record, and fails if anything is damaged
+#[derive(clap::Args)]
+#[command(after_help = example(&["check LOGS"]))]
+pub struct Check {
+    #[command(flatten)]
+    logs: LogArgs,
+}
+
+impl Check {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let files = self.logs.files()?;
+        report::show_progress(&files);
+        let (mut damaged, mut lines) = (0, String::new());
+        for path in &files {
+            let (name, mut tally, mut sound) = (input::name(path), Tally::default(), true);
+            let read = Log::open(path, limits).and_then(|mut log| {
+                log.salvage(
+                    &mut tally,
+                    |_| Ok(()),
+                    |loss| {
+                        report::note(format_args!("error: {name}: {loss}"));
+                        sound = false;
+                    },
+                )
+            });
+            sound &= read.inspect_err(report::error).is_ok();
+            damaged += u64::from(!sound);
+            let verdict = if sound { "ok," } else { "DAMAGED; sound are" };
+            lines += &format!("{}: {verdict} {tally}\n", printable(&name));
+        }
+        report::end_progress();
+        // The verdict stands even if nobody reads the lines.
+        let printed = print(lines);
+        ensure!(damaged == 0, "damage in {damaged} of {}", counted(files.len() as u64, "file"));
+        printed
+    }
+}
+
+/// Copies every sound block of a damaged file, and says what is lost
+#[derive(clap::Args)]
+#[command(after_help = example(&["repair LOG00001.avro repaired.avro"]))]
+pub struct Repair {
+    /// The damaged file, which is not changed
+    input: PathBuf,
+    /// The file to write
+    output: PathBuf,
+}
+
+impl Repair {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let inputs = [self.input];
+        let mut out = Output::create(&self.output, &inputs)?;
+        report::show_progress(&inputs);
+        let mut bytes = 0;
+        let kept = recovery::repair(&mut Log::open(&inputs[0], limits)?, &mut out, |loss| {
+            bytes += loss.range.end - loss.range.start;
+            report::note(format_args!("lost {loss}"));
+        })?;
+        out.commit()?;
+        report::note(format_args!("kept {kept}; lost {}", counted(bytes, "byte")));
+        Ok(())
+    }
+}
+
+/// Finds logs in a card's raw image, without its file system
+///
+/// It also finds blocks that were written but never flushed, and deleted logs.
+#[derive(clap::Args)]
+#[command(after_help = example(&["recover card.img --out found"]))]
+pub struct Recover {
+    /// The image, or the card's device, which is only read
+    image: PathBuf,
+    /// The folder for what is found. It must be new or empty, and on another disk than the card
+    #[arg(long, short, value_name = "DIR")]
+    out: PathBuf,
+}
+
+impl Recover {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let (name, folder) = (self.image.display(), self.out.display());
+        let mut image = File::open(&self.image).with_context(|| format!("cannot read {name}"))?;
+        let empty = self.out.read_dir().into_iter().flatten().next().is_none();
+        ensure!(empty, "{folder} is not empty; name a new folder, so that nothing is replaced");
+        let size = image.seek(SeekFrom::End(0)).with_context(|| format!("cannot read {name}"))?;
+        report::show_bytes(Some(2 * size));
+        let logs = recovery::find_logs(&image, limits).with_context(|| name.to_string())?;
+        report::end_progress();
+        ensure!(!logs.is_empty(), "{name}: no Avro file starts on any sector");
+        fs::create_dir_all(&self.out).with_context(|| format!("cannot create {folder}"))?;
+        let mut lines = String::new();
+        for (found, number) in logs.iter().zip(1..) {
+            let path = self.out.join(format!("found{number:05}.avro"));
+            let (mut log, mut lost) = (found.open(&image, limits)?, found.broken);
+            let mut out = Output::create(&path, &[&self.image])?;
+            let kept = recovery::repair(&mut log, &mut out, |_| lost += 1)?;
+            out.commit()?;
+            let (schema, offset) = (log.schema.schema().name(), found.header.start);
+            let mut line = format!("{}: {schema} from offset {offset}, {kept}", path.display());
+            if lost > 0 {
+                line += &format!("; lost at least {}", counted(lost, "block"));
+            }
+            lines += &(printable(&line) + "\n");
+        }
+        print(lines)
+    }
+}

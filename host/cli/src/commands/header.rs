@@ -1,0 +1,93 @@
+//! `getschema`, `getmeta` and `count`, which decode no record.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use avrolet::container::{FileHeader, FileReader};
+
+use super::{LogArgs, example, print};
+use crate::limits::Limits;
+use crate::logs::{Faults, Log, Merged};
+use crate::{input, report, schemas};
+
+/// Prints a file's schema or, of several, the last one's
+#[derive(clap::Args)]
+#[command(after_help = example(&["getschema LOG00001.avro > imu.avsc"]))]
+pub struct GetSchema {
+    #[command(flatten)]
+    logs: LogArgs,
+}
+
+impl GetSchema {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let logs = Merged::open(self.logs.files()?, None, limits)?;
+        print([schemas::pretty(&logs.header.schema)?, vec![b'\n']].concat())
+    }
+}
+
+/// Prints a file's metadata: a key, a tab and a value on each line
+#[derive(clap::Args)]
+#[command(after_help = example(&["getmeta LOG00001.avro --key avro.codec"]))]
+pub struct GetMeta {
+    /// Print just the value of this key
+    #[arg(long)]
+    key: Option<String>,
+    /// An Avro file
+    log: PathBuf,
+}
+
+impl GetMeta {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let FileHeader { schema, codec, metadata, .. } = read_header(&self.log, limits)?;
+        let reserved =
+            [("avro.schema", schema.trim_ascii_end()), ("avro.codec", codec.name().as_bytes())];
+        let reserved = reserved.into_iter().map(|(key, value)| (key.as_bytes(), value));
+        let mut entries =
+            reserved.chain(metadata.iter().map(|(key, value)| (&key[..], &value[..])));
+        if let Some(wanted) = self.key {
+            let found = entries.rfind(|(key, _)| *key == wanted.as_bytes());
+            return print(found.map(|(_, value)| [value, b"\n"].concat()).unwrap_or_default());
+        }
+        let line = |(key, value): (&[u8], &[u8])| {
+            let key = String::from_utf8_lossy(key).replace('\\', "\\\\").replace('\t', "\\t");
+            [key.replace('\n', "\\n").replace('\r', "\\r").as_bytes(), b"\t", value, b"\n"].concat()
+        };
+        print(entries.flat_map(line).collect::<Vec<u8>>())
+    }
+}
+
+/// Leaves the schema unparsed, so that one can look at a schema that is wrong.
+fn read_header(path: &Path, limits: Limits) -> Result<FileHeader> {
+    let reader = FileReader::with_limits(input::open(path)?, limits.container());
+    Ok(reader.map_err(|error| anyhow!("{}: {error}", input::name(path)))?.header().clone())
+}
+
+/// Prints the number of records, as the blocks state it
+#[derive(clap::Args)]
+#[command(after_help = example(&["count LOGS"]))]
+pub struct Count {
+    #[command(flatten)]
+    logs: LogArgs,
+}
+
+impl Count {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let files = self.logs.files()?;
+        report::show_progress(&files);
+        let (mut total, mut faults) = (None, Faults::default());
+        for path in &files {
+            let Some(mut log) = faults.note(Log::open(path, limits)) else { continue };
+            let total = total.get_or_insert(0);
+            loop {
+                let count = log.reader.next_raw_block().map(|block| block.map(|it| it.count));
+                let Some(Some(count)) = faults.note(count.map_err(|it| log.explain(it))) else {
+                    break;
+                };
+                *total += count as u64;
+            }
+        }
+        report::end_progress();
+        total.map_or(Ok(()), |total| print(format!("{total}\n")))?;
+        faults.into_result()
+    }
+}

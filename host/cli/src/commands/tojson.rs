@@ -1,0 +1,210 @@
+//! `tojson` and `fragtojson`.
+
+use std::io::{Read, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use avrolet::ErrorKind;
+
+use super::{Usage, example};
+use crate::json::{Printer, Style};
+use crate::limits::{self, Limits};
+use crate::logs::Merged;
+use crate::output::Output;
+use crate::schemas::Loaded;
+use crate::tree::Tree;
+use crate::{input, report};
+
+/// How much text is gathered for one write.
+pub const BATCH: usize = 1 << 16;
+
+/// Which records to read, and as what.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Avro files, or folders of them
+    #[arg(value_name = "LOG", required_unless_present = "head")]
+    logs: Vec<PathBuf>,
+    /// Stop after this many records [default: 10]
+    #[arg(long, value_name = "COUNT", num_args = 0..=1, default_missing_value = "10")]
+    head: Option<PathBuf>,
+    /// Read the records as this schema, and not as that of the last file
+    #[arg(long, value_name = "FILE")]
+    reader_schema_file: Option<PathBuf>,
+    /// The same, as JSON
+    #[arg(long, value_name = "JSON", conflicts_with = "reader_schema_file")]
+    reader_schema: Option<String>,
+}
+
+/// Records on their way to standard output.
+pub struct Listing {
+    pub logs: Merged,
+    out: Output,
+    left: u64,
+}
+
+impl Selection {
+    pub fn open(mut self, limits: Limits) -> Result<Listing> {
+        let left = match self.head.map(|head| (head.to_string_lossy().parse::<i64>(), head)) {
+            None => u64::MAX,
+            Some((Ok(count), _)) => {
+                count.try_into().map_err(|_| Usage("--head must not be negative".into()))?
+            }
+            // As in avro-tools, what follows `--head` is a file unless it is a number.
+            Some((Err(_), file)) => {
+                self.logs.insert(0, file);
+                10
+            }
+        };
+        if self.logs.is_empty() {
+            bail!(Usage("no file is given".into()));
+        }
+        let files = input::logs(&self.logs)?;
+        let reader =
+            Loaded::either(self.reader_schema_file.as_deref(), self.reader_schema.as_deref())?;
+        let out = Output::create(Path::new("-"), &files)?;
+        report::show_progress_unless_printing(&files);
+        Ok(Listing { logs: Merged::open(files, reader, limits)?, out, left })
+    }
+}
+
+impl Listing {
+    /// Prints `text`, and then what `line` makes of each datum that it takes off its input.
+    pub fn print(
+        self,
+        mut text: Vec<u8>,
+        mut line: impl FnMut(&mut &[u8], &mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let Self { logs, mut out, mut left } = self;
+        let faults = logs.read(|count, mut datums| {
+            for _ in 0..left.min(count as u64) {
+                line(&mut datums, &mut text)?;
+                if text.len() >= BATCH {
+                    out.write_all(&text)?;
+                    text.clear();
+                }
+            }
+            left = left.saturating_sub(count as u64);
+            Ok(if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        });
+        out.write_all(&text)?;
+        out.commit()?;
+        faults?.into_result()
+    }
+}
+
+/// Prints records as JSON, one a line
+#[derive(clap::Args)]
+#[command(after_help = example(&["tojson --head=5 --pretty LOG00001.avro", "tojson --plain LOGS | jq .temp"]))]
+pub struct ToJson {
+    /// A line for each field
+    #[arg(long)]
+    pretty: bool,
+    /// No union tags, times in ISO 8601, decimals as numbers and bytes in hexadecimal
+    #[arg(long)]
+    plain: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl ToJson {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let listing = self.selection.open(limits)?;
+        let tree = Tree::new(listing.logs.schema.schema());
+        let printer = Printer::new(&tree, Style { pretty: self.pretty, plain: self.plain }, limits);
+        listing.print(Vec::new(), |datums, text| printer.line(datums, text))
+    }
+}
+
+/// The arguments of the commands for bare datums.
+#[derive(clap::Args)]
+pub struct Fragments {
+    /// The schema, in an .avsc or .avdl file
+    #[arg(long, value_name = "FILE")]
+    schema_file: Option<PathBuf>,
+    /// The schema as JSON, unless --schema-file is given; then the input
+    #[arg(required = true, num_args = 1..=2, value_name = "[SCHEMA] INPUT")]
+    words: Vec<PathBuf>,
+}
+
+impl Fragments {
+    pub fn load(&self) -> Result<(Loaded, &Path)> {
+        match (&self.schema_file, &self.words[..]) {
+            (Some(file), [input]) => Ok((Loaded::read(file)?, input)),
+            (None, [json, input]) => {
+                Ok((Loaded::parse("the inline schema", &json.to_string_lossy())?, input))
+            }
+            _ => bail!(Usage(
+                "give the schema once, inline or with --schema-file, and one input".into()
+            )),
+        }
+    }
+}
+
+/// Prints bare datums, which have no container around them, as JSON
+#[derive(clap::Args)]
+#[command(after_help = example(&["fragtojson --schema-file imu.avsc packet.bin"]))]
+pub struct FragToJson {
+    /// One line for each datum
+    #[arg(long)]
+    no_pretty: bool,
+    #[command(flatten)]
+    fragments: Fragments,
+}
+
+impl FragToJson {
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let (schema, path) = self.fragments.load()?;
+        let (schema, name) = (schema.table.schema(), input::name(path));
+        let tree = Tree::new(schema);
+        let printer = Printer::new(&tree, Style { pretty: !self.no_pretty, plain: false }, limits);
+        let mut out = Output::create(Path::new("-"), &[path])?;
+        report::show_progress_unless_printing(&[path.into()]);
+        let (mut source, mut scanner) =
+            (report::tracked(input::open(path)?), limits.scanner(schema));
+        let (mut held, mut text, mut offset) = (Vec::new(), Vec::new(), 0);
+        loop {
+            let ended = !read_more(&mut source, &mut held).with_context(|| name.clone())?;
+            let mut rest = &held[..];
+            while !rest.is_empty() {
+                match scanner.next_datum(&mut rest) {
+                    Ok([]) => {
+                        bail!("{name}: values of this schema have no bytes, but the input has")
+                    }
+                    Ok(mut datum) => {
+                        offset += datum.len() as u64;
+                        printer.line(&mut datum, &mut text)?;
+                        out.write_all(&text)?;
+                        text.clear();
+                    }
+                    Err(error) if error.kind() == ErrorKind::Truncated && !ended => break,
+                    Err(error) => {
+                        let (cause, hint) = (schema.explain(error), limits::hint(error));
+                        return out.commit_after(Err(anyhow!(
+                            "{name}: in the datum at offset {offset}: {cause}{hint}"
+                        )));
+                    }
+                }
+            }
+            if rest.len() > limits.bytes() {
+                bail!("{name}: the datum at offset {offset} is too large{}", limits::BLOCK_HINT);
+            }
+            held.drain(..held.len() - rest.len());
+            out.flush()?;
+            if ended {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Takes what has arrived or, for a long datum, as much again, so that it is scanned few times.
+fn read_more(source: &mut impl Read, held: &mut Vec<u8>) -> std::io::Result<bool> {
+    if held.len() >= BATCH {
+        return Ok(source.take(held.len() as u64).read_to_end(held)? > 0);
+    }
+    let mut chunk = [0; BATCH];
+    let len = source.read(&mut chunk)?;
+    held.extend_from_slice(&chunk[..len]);
+    Ok(len > 0)
+}

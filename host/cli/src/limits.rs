@@ -1,0 +1,73 @@
+//! What the command refuses to read, and the options that raise it.
+
+use avrolet::Schema;
+use avrolet::container::{self, Damage, Fault};
+use avrolet::stream::{Budget, Frame, Scanner};
+use avrolet::{Error, ErrorKind};
+
+/// The limits on input. Each is far above what real files bring.
+#[derive(Clone, Copy, Debug, clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// Largest header or block, before or after decompression
+    #[arg(long, global = true, value_name = "MIB", default_value_t = Self::DEFAULT.max_block)]
+    pub max_block: u16,
+    /// Deepest nesting of records, arrays and maps
+    #[arg(long, global = true, value_name = "LEVELS", default_value_t = Self::DEFAULT.max_depth)]
+    pub max_depth: u16,
+    /// Most values in a block that take no bytes, such as nulls, beyond 64 for each byte
+    #[arg(long, global = true, value_name = "COUNT", default_value_t = Self::DEFAULT.max_empty)]
+    pub max_empty: u32,
+}
+
+impl Limits {
+    /// The limits without any option.
+    pub const DEFAULT: Self = Self { max_block: 256, max_depth: 2000, max_empty: 1 << 24 };
+
+    /// The size of a block, and of one record in any form.
+    pub fn bytes(self) -> usize {
+        usize::from(self.max_block).saturating_mul(1 << 20)
+    }
+
+    /// The limits of a container reader.
+    pub fn container(self) -> container::Limits {
+        container::Limits {
+            header_bytes: self.bytes(),
+            block_bytes: self.bytes(),
+            empty_records: self.max_empty as usize,
+        }
+    }
+
+    /// The allowance of values that take no bytes.
+    pub fn budget(self) -> Budget {
+        Budget::new(self.max_empty)
+    }
+
+    /// A scanner that checks datums within these limits.
+    pub fn scanner(self, schema: Schema<'_>) -> Scanner<'_, Vec<Frame>> {
+        Scanner::with_stack(schema, vec![[0; 6]; self.max_depth.into()]).with_budget(self.budget())
+    }
+}
+
+/// What to add to the message of an error that a higher limit would avoid.
+pub fn hint(error: Error) -> &'static str {
+    match error.kind() {
+        ErrorKind::TooDeep => "; --max-depth raises the limit",
+        ErrorKind::TooManyEmpty => "; --max-empty raises the limit",
+        ErrorKind::BufferTooSmall => BLOCK_HINT,
+        _ => "",
+    }
+}
+
+/// [`hint`] for a file.
+pub fn file_hint(damage: Damage) -> &'static str {
+    match damage.fault {
+        Fault::HeaderLimit | Fault::BlockLimit => BLOCK_HINT,
+        Fault::CountLimit => "; --max-empty raises the limit",
+        Fault::Record(error) => hint(error),
+        _ => "",
+    }
+}
+
+/// The end of the message for something that is larger than [`Limits::bytes`].
+pub const BLOCK_HINT: &str = "; --max-block raises the limit";

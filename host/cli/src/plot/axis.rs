@@ -1,0 +1,101 @@
+//! The horizontal axis: where its marks go, and what they say.
+
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint, Ranged};
+
+use crate::logical::Clock;
+
+/// What the numbers along the axis mean.
+#[derive(Clone, Copy)]
+pub enum Scale {
+    /// Timestamps.
+    Time(Clock),
+    /// Plain numbers, multiplied by this to make them whole.
+    Number(f64),
+}
+
+/// The axis from `start` to `end`.
+#[derive(Clone)]
+pub struct Axis {
+    start: i64,
+    end: i64,
+    scale: Scale,
+    /// The distance between marks.
+    step: i64,
+}
+
+const DAY: i64 = 86_400;
+
+impl Axis {
+    /// An axis with at most `marks` marks, at round numbers or round times.
+    pub fn new((start, end): (i64, i64), scale: Scale, marks: u64) -> Self {
+        let (start, end) = if start == end {
+            (start.saturating_sub(1), end.saturating_add(1))
+        } else {
+            (start, end)
+        };
+        let round = || (0..19).flat_map(|power| [1, 2, 5].map(|digit| digit * 10i64.pow(power)));
+        let steps: Vec<i64> = match scale {
+            Scale::Number(_) => round().collect(),
+            Scale::Time(Clock { per_second, .. }) => {
+                let clock = [1, 2, 5, 10, 15, 30].into_iter();
+                let hours = [1, 2, 3, 6, 12].map(|hours| hours * 3600);
+                let days = round().map(|days| days.saturating_mul(DAY));
+                let seconds = clock.clone().chain(clock.map(|minutes| minutes * 60));
+                let long = seconds.chain(hours).chain(days).map(|s| s.saturating_mul(per_second));
+                round().take_while(|&step| step < per_second).chain(long).collect()
+            }
+        };
+        let fits = |step: &i64| end.abs_diff(start) / step.unsigned_abs() < marks;
+        Self { start, end, scale, step: steps.into_iter().find(fits).unwrap_or(i64::MAX) }
+    }
+
+    /// The text at a mark, with no more detail than tells it from the next.
+    pub fn label(&self, at: i64) -> String {
+        let clock = match self.scale {
+            Scale::Number(factor) => return (at as f64 / factor).to_string(),
+            Scale::Time(clock) => clock,
+        };
+        let Some(time) = clock.civil(at) else { return at.to_string() };
+        let format = match self.step / clock.per_second {
+            DAY.. => "%Y-%m-%d",
+            _ if self.end.abs_diff(self.start) > (DAY * clock.per_second) as u64 => "%m-%d %H:%M",
+            60.. => "%H:%M",
+            1.. => "%H:%M:%S",
+            _ => "%H:%M:%S%.f",
+        };
+        time.format(format).to_string()
+    }
+
+    /// The line under the axis.
+    pub fn caption(&self, field: &str) -> String {
+        match self.scale {
+            Scale::Number(_) => field.to_owned(),
+            Scale::Time(clock) => {
+                format!("{field}, from {} to {}", clock.text(self.start), clock.text(self.end))
+            }
+        }
+    }
+}
+
+impl Ranged for Axis {
+    type FormatOption = DefaultFormatting;
+    type ValueType = i64;
+
+    fn map(&self, at: &i64, (left, right): (i32, i32)) -> i32 {
+        let part = at.abs_diff(self.start) as f64 / self.end.abs_diff(self.start) as f64;
+        left + (part * f64::from(right - left)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, _: Hint) -> Vec<i64> {
+        let first =
+            self.start.checked_add((self.step - self.start.rem_euclid(self.step)) % self.step);
+        let marks = std::iter::successors(first, |mark| mark.checked_add(self.step));
+        marks.take_while(|&mark| mark <= self.end).collect()
+    }
+
+    fn range(&self) -> Range<i64> {
+        self.start..self.end
+    }
+}

@@ -1,0 +1,187 @@
+//! A schema's table, unpacked for walking values quickly on a PC.
+
+use avrolet::schema::{Kind, Logical};
+use avrolet::wire::read;
+use avrolet::{ErrorKind, Schema};
+
+/// The types that a schema uses. A named type is one node, however often it is used.
+pub struct Tree {
+    nodes: Vec<Node>,
+    root: usize,
+}
+
+/// One type. Numbers index the [`Tree`].
+#[derive(Default)]
+#[allow(missing_docs, reason = "each is the Avro type of that name")]
+pub enum Node {
+    #[default]
+    Null,
+    Boolean,
+    Int(Option<Logical>),
+    Long(Option<Logical>),
+    Float,
+    Double,
+    Bytes(Option<Logical>),
+    String(Option<Logical>),
+    Fixed(usize, Option<Logical>),
+    Enum(Members),
+    Record(Members),
+    Array(usize),
+    Map(usize),
+    Union(Members),
+}
+
+/// The fields, symbols or branches of a type.
+pub struct Members {
+    /// In the schema's order.
+    pub list: Vec<Member>,
+    /// Each name and field alias with its place in `list`, sorted.
+    by_name: Vec<(String, usize)>,
+}
+
+/// A field, a symbol, or a branch under its tag.
+pub struct Member {
+    /// Its name.
+    pub name: String,
+    /// The name as a JSON string.
+    pub quoted: Vec<u8>,
+    /// Its type. A symbol has that of its enum.
+    pub node: usize,
+}
+
+impl Tree {
+    /// Unpacks `schema`.
+    pub fn new(schema: Schema<'_>) -> Self {
+        let key = |schema: Schema<'_>| usize::from(schema.definition().unwrap_or(schema.id()));
+        let mut nodes = Vec::new();
+        nodes.resize_with(schema.parts().0.len(), Node::default);
+        let mut pending = vec![schema];
+        while let Some(schema) = pending.pop() {
+            if !matches!(nodes[key(schema)], Node::Null) {
+                continue;
+            }
+            let fields = schema.fields().map(|field| (field.name(), field.schema()));
+            let branches = schema.branches().map(|branch| (branch.name(), branch));
+            let members = fields.chain(branches).chain(schema.symbols().map(|it| (it, schema)));
+            pending.extend(members.clone().map(|(_, ty)| ty).chain(schema.items()));
+            let members = Members::new(members.map(|(name, ty)| (name, key(ty))), schema);
+            let (logical, items) = (schema.logical(), schema.items().map_or(0, key));
+            nodes[key(schema)] = match schema.kind() {
+                Kind::Null => Node::Null,
+                Kind::Boolean => Node::Boolean,
+                Kind::Int => Node::Int(logical),
+                Kind::Long => Node::Long(logical),
+                Kind::Float => Node::Float,
+                Kind::Double => Node::Double,
+                Kind::Bytes => Node::Bytes(logical),
+                Kind::String => Node::String(logical),
+                Kind::Fixed => Node::Fixed(schema.size().unwrap_or(0), logical),
+                Kind::Enum => Node::Enum(members),
+                Kind::Record => Node::Record(members),
+                Kind::Array => Node::Array(items),
+                Kind::Map => Node::Map(items),
+                Kind::Union => Node::Union(members),
+            };
+        }
+        Self { nodes, root: key(schema) }
+    }
+
+    /// The schema's own node.
+    pub fn root(&self) -> usize {
+        self.root
+    }
+
+    /// Every node.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// Passes over one value, which a scanner has checked.
+    pub fn skip(&self, node: usize, input: &mut &[u8]) -> Result<(), ErrorKind> {
+        match &self[node] {
+            Node::Null => Ok(()),
+            Node::Boolean | Node::Int(_) | Node::Long(_) | Node::Enum(_) => {
+                read::long(input).map(drop)
+            }
+            Node::Float => read::float(input).map(drop),
+            Node::Double => read::double(input).map(drop),
+            Node::Bytes(_) | Node::String(_) => read::bytes(input).map(drop),
+            Node::Fixed(size, _) => read::fixed(input, *size).map(drop),
+            Node::Record(fields) => fields.list.iter().try_for_each(|it| self.skip(it.node, input)),
+            Node::Array(item) => each_item(input, |input| self.skip(*item, input)),
+            Node::Map(value) => {
+                each_item(input, |input| read::bytes(input).and_then(|_| self.skip(*value, input)))
+            }
+            Node::Union(branches) => self.skip(pick(&branches.list, input)?.node, input),
+        }
+    }
+}
+
+impl std::ops::Index<usize> for Tree {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, node: usize) -> &Node {
+        &self.nodes[node]
+    }
+}
+
+impl Members {
+    fn new<'a>(members: impl Iterator<Item = (&'a str, usize)>, schema: Schema<'a>) -> Self {
+        let member = |(name, node): (&str, usize)| {
+            let mut quoted = Vec::new();
+            crate::json::put_string(&mut quoted, name.as_bytes());
+            Member { name: name.to_owned(), quoted, node }
+        };
+        let list: Vec<_> = members.map(member).collect();
+        let mut by_name: Vec<_> = list.iter().map(|it| it.name.clone()).zip(0..).collect();
+        for (index, field) in schema.fields().enumerate() {
+            by_name.extend(field.aliases().map(|alias| (alias.to_owned(), index)));
+        }
+        // The sort is stable, so a name wins over an equal alias.
+        by_name.sort_by(|a, b| a.0.cmp(&b.0));
+        by_name.dedup_by(|a, b| a.0 == b.0);
+        Self { list, by_name }
+    }
+
+    /// The place in the list of the member with this name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let found = self.by_name.binary_search_by(|entry| entry.0.as_str().cmp(name));
+        found.ok().map(|index| self.by_name[index].1)
+    }
+}
+
+/// Reads the index of a symbol or branch, and gives that one of `choices`.
+#[inline]
+pub fn pick<'a, T>(choices: &'a [T], input: &mut &[u8]) -> Result<&'a T, ErrorKind> {
+    choices.get(read::index(input)? as usize).ok_or(ErrorKind::Branch)
+}
+
+/// Calls `item` at the start of each item of an array or map.
+#[inline]
+pub fn each_item(
+    input: &mut &[u8],
+    mut item: impl FnMut(&mut &[u8]) -> Result<(), ErrorKind>,
+) -> Result<(), ErrorKind> {
+    loop {
+        match read::block(input)? {
+            0 => return Ok(()),
+            count => (0..count).try_for_each(|_| item(input))?,
+        }
+    }
+}
+
+/// Appends an `int`, a `long`, a length or an index.
+pub fn put_long(out: &mut Vec<u8>, value: i64) {
+    let mut bytes = [0; 10];
+    let mut rest = &mut bytes[..];
+    avrolet::wire::write::long(&mut rest, value).expect("a long has at most 10 bytes");
+    let len = 10 - rest.len();
+    out.extend_from_slice(&bytes[..len]);
+}
+
+/// Appends a `bytes` or a `string`.
+pub fn put_bytes(out: &mut Vec<u8>, value: &[u8]) {
+    put_long(out, value.len() as i64);
+    out.extend_from_slice(value);
+}
