@@ -67,7 +67,7 @@ impl<'a, T: Value<'a> + Clone, G: Form> Value<'a> for Array<'a, T, G> {
         match self.items {
             Items::Slice(items) => write_items::<G, T>(items, out),
             Items::Encoded { len, .. } => write_block::<()>(len, out, |out| {
-                self.iter().try_for_each(|item| item.write::<G>(out))
+                self.iter().try_for_each(|item| out.value::<G, _>(&item))
             }),
         }
     }
@@ -75,10 +75,10 @@ impl<'a, T: Value<'a> + Clone, G: Form> Value<'a> for Array<'a, T, G> {
     #[inline]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
         let (blocks, mut len) = (input.rest.as_slice(), 0usize);
-        while let count @ 1.. = input.block::<T>(MAX_LEN)? {
+        while let count @ 1.. = input.block::<T>()? {
             len = len.checked_add(count).filter(|&len| len <= MAX_LEN).ok_or(ErrorKind::Length)?;
             for _ in 0..count {
-                T::blank().read::<G>(input)?;
+                input.value::<G, _>(&mut T::blank())?;
             }
         }
         self.items = Items::Encoded { blocks, len };
@@ -106,7 +106,7 @@ impl<'a, T: Value<'a> + Clone, F: Form> Iterator for Iter<'a, T, F> {
                 }
                 self.in_block = self.in_block.checked_sub(1)?;
                 let (mut item, mut input) = (T::blank(), Reader::new(blocks));
-                item.read::<F>(&mut input).ok()?;
+                input.value::<F, _>(&mut item).ok()?;
                 *blocks = input.rest.as_slice();
                 Some(item)
             }

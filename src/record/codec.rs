@@ -7,10 +7,14 @@ use core::marker::PhantomData;
 use heapless::vec::VecView;
 
 use super::containers::{read_items, write_items};
-pub use super::cursors::{Reader, Writer};
 #[cfg(feature = "serde")]
 pub use super::derives::SerdeFixed;
+pub use super::reader::Reader;
+pub use super::writer::Writer;
+use crate::wire::raw;
 use crate::{Error, ErrorKind, Record};
+
+pub(super) const NO_NODE: u16 = u16::MAX;
 
 /// The result of writing or reading one value. The [`Writer`] or [`Reader`] knows the place.
 pub type Step = Result<(), ErrorKind>;
@@ -20,7 +24,11 @@ pub trait Value<'a>: Sized {
     /// Whether it takes no bytes at all.
     const EMPTY: bool = false;
 
-    /// The value that is cheapest to make: zero, empty, or the first choice.
+    /// Whether the generator made it. Such a type may be large, and so is not always inlined.
+    const GENERATED: bool = false;
+
+    /// Any value that is cheap to make, to be decoded over. Numbers are 1, since a run of zeros
+    /// would become a call to `memset`.
     fn blank() -> Self;
 
     /// Encodes it.
@@ -90,11 +98,10 @@ impl<F: Form> Form for NullLast<F> {
 /// [`Record::encode`](crate::Record::encode).
 #[inline(always)]
 pub fn encode<'a, 'b>(value: &impl Value<'a>, buf: &'b mut [u8]) -> Result<&'b [u8], Error> {
-    let size = buf.len();
     let mut out = Writer::new(buf);
-    let step = value.write::<Plain>(&mut out);
-    let len = out.finish(step, size)?;
-    Ok(buf.get(..len).unwrap_or_default())
+    let step =
+        if cfg!(fast) { value.write::<Plain>(&mut out) } else { out.value::<Plain, _>(value) };
+    out.finish(step)
 }
 
 /// [`Record::encoded_size`](crate::Record::encoded_size).
@@ -107,27 +114,52 @@ pub fn encoded_size<'a>(value: &impl Record<'a>) -> usize {
 /// [`Record::decode_prefix`](crate::Record::decode_prefix).
 #[inline(always)]
 pub fn decode_prefix<'a, T: Value<'a>>(bytes: &'a [u8]) -> Result<(T, &'a [u8]), Error> {
-    let (mut value, mut input) = (T::blank(), Reader::new(bytes));
-    match value.read::<Plain>(&mut input) {
-        Ok(()) => Ok((value, input.rest.as_slice())),
-        Err(kind) => Err(input.error(kind, bytes)),
-    }
+    raw::in_place(
+        bytes,
+        #[inline(always)]
+        || Ok((T::blank(), &[][..])),
+        #[inline(always)]
+        |result, bytes| {
+            let Ok((value, rest)) = result else { return };
+            let mut input = Reader::new(bytes);
+            match read_datum(value, &mut input) {
+                Ok(()) => *rest = input.rest.as_slice(),
+                Err(kind) => *result = Err(input.error(kind, bytes)),
+            }
+        },
+    )
 }
 
 /// [`Record::decode`](crate::Record::decode).
 #[inline(always)]
 pub fn decode<'a, T: Value<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
-    let mut value = T::blank();
-    decode_into(&mut value, bytes)?;
-    Ok(value)
+    raw::in_place(
+        bytes,
+        #[inline(always)]
+        || Ok(T::blank()),
+        #[inline(always)]
+        |result, bytes| {
+            if let Ok(value) = result
+                && let Err(error) = decode_into(value, bytes)
+            {
+                *result = Err(error);
+            }
+        },
+    )
 }
 
 /// [`Record::decode_into`](crate::Record::decode_into).
 #[inline(always)]
 pub fn decode_into<'a>(value: &mut impl Value<'a>, bytes: &'a [u8]) -> Result<(), Error> {
     let mut input = Reader::new(bytes);
-    let step = value.read::<Plain>(&mut input);
+    let step = read_datum(value, &mut input);
     input.finish(step, bytes)
+}
+
+/// For speed, each way to decode a type has its own copy of the code.
+#[inline(always)]
+fn read_datum<'a>(value: &mut impl Value<'a>, input: &mut Reader<'a>) -> Step {
+    if cfg!(fast) { value.read::<Plain>(input) } else { input.value::<Plain, _>(value) }
 }
 
 /// The methods of [`Record`] for a type that is a [`Value`].

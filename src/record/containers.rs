@@ -27,7 +27,7 @@ impl<'a, T: Value<'a>> Value<'a> for Option<T> {
             *self = None;
             return Ok(());
         }
-        self.insert(T::blank()).read::<F::Some>(input)
+        input.value::<F::Some, _>(self.insert(T::blank()))
     }
 }
 
@@ -65,13 +65,18 @@ pub(super) fn write_block<T>(
 
 #[inline(always)]
 pub(super) fn write_items<'a, F: Form, T: Value<'a>>(items: &[T], out: &mut Writer<'_>) -> Step {
-    write_block::<T>(items.len(), out, |out| {
-        for item in items {
-            item.write::<F>(out)?;
-            raw::keep_loop();
-        }
-        Ok(())
-    })
+    write_block::<T>(
+        items.len(),
+        out,
+        #[inline(always)]
+        |out| {
+            for item in items {
+                out.value::<F, _>(item)?;
+                raw::keep_loop();
+            }
+            Ok(())
+        },
+    )
 }
 
 #[inline(always)]
@@ -80,8 +85,14 @@ pub(super) fn read_items<'a, F: Form, T: Value<'a>>(
     input: &mut Reader<'a>,
 ) -> Step {
     items.clear();
-    while let count @ 1.. = input.block::<T>(items.spare_capacity_mut().len())? {
-        raw::extend(items, count, T::blank, |item| item.read::<F>(input))?;
+    while let count @ 1.. = input.block::<T>()? {
+        raw::extend(
+            items,
+            count,
+            T::blank,
+            #[inline(always)]
+            |item| input.value::<F, _>(item),
+        )?;
     }
     Ok(())
 }
@@ -96,13 +107,13 @@ impl<'a, K: Value<'a>, V: Value<'a>> Value<'a> for (K, V) {
     #[inline]
     fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
         self.0.write::<Plain>(out)?;
-        self.1.write::<F>(out)
+        out.value::<F, _>(&self.1)
     }
 
     #[inline]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
         self.0.read::<Plain>(input)?;
-        self.1.read::<F>(input)
+        input.value::<F, _>(&mut self.1)
     }
 }
 
@@ -117,7 +128,7 @@ impl<'a, K: Value<'a> + Eq, V: Value<'a>, const N: usize> Value<'a> for LinearMa
         write_block::<(K, V)>(self.len(), out, |out| {
             self.iter().try_for_each(|(key, value)| {
                 key.write::<Plain>(out)?;
-                value.write::<F>(out)
+                out.value::<F, _>(value)
             })
         })
     }
@@ -127,8 +138,8 @@ impl<'a, K: Value<'a> + Eq, V: Value<'a>, const N: usize> Value<'a> for LinearMa
         self.clear();
         // Repeated keys count towards the bound, so that it limits the work too.
         let mut room = N;
-        while let count @ 1.. = input.block::<(K, V)>(room)? {
-            room = room.saturating_sub(count);
+        while let count @ 1.. = input.block::<(K, V)>()? {
+            room = room.checked_sub(count).ok_or(ErrorKind::Bound)?;
             for _ in 0..count {
                 let mut entry = <(K, V)>::blank();
                 entry.read::<F>(input)?;

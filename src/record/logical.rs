@@ -25,7 +25,7 @@ macro_rules! counts {
         impl<'a> Value<'a> for $name {
             #[inline(always)]
             fn blank() -> Self {
-                Self(0)
+                Self(Value::blank())
             }
 
             #[inline(always)]

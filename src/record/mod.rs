@@ -3,14 +3,15 @@
 mod array;
 pub mod codec;
 mod containers;
-mod cursors;
 #[cfg(feature = "serde")]
 mod derives;
 mod logical;
 mod map;
+mod reader;
 mod scalars;
 #[cfg(feature = "serde")]
 pub mod serde;
+mod writer;
 
 pub use array::{Array, Iter};
 pub use logical::{

@@ -38,31 +38,33 @@ impl<'a> Value<'a> for bool {
         Ok(())
     }
 
-    #[cfg_attr(fast, inline(always))]
+    #[inline(always)]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = take::boolean(&mut input.rest)?;
-        Ok(())
+        input.leaf(
+            self,
+            #[inline(always)]
+            |value, rest| take::boolean(rest).map(|it| *value = it),
+        )
     }
 }
 
 macro_rules! floats {
-    ($($rust:ty),*) => {$(
+    ($($rust:ty: $write:ident),*) => {$(
         impl<'a> Value<'a> for $rust {
             #[inline(always)]
             fn blank() -> Self {
-                0.0
+                1.0
             }
 
-            #[cfg_attr(fast, inline(always))]
+            #[inline(always)]
             fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
-                out.array(self.to_le_bytes());
+                out.$write(self);
                 Ok(())
             }
 
-            #[cfg_attr(fast, inline(always))]
+            #[inline(always)]
             fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-                *self = Self::from_le_bytes(*take::array(&mut input.rest)?);
-                Ok(())
+                input.leaf(self, #[inline(always)] |value, rest| take::array(rest).map(|it| *value = Self::from_le_bytes(*it)))
             }
 
             #[cfg(target_endian = "little")]
@@ -78,7 +80,10 @@ macro_rules! floats {
             #[inline(always)]
             fn read_vec<F: Form>(items: &mut VecView<Self>, input: &mut Reader<'a>) -> Step {
                 items.clear();
-                while let count @ 1.. = input.block::<Self>(items.spare_capacity_mut().len())? {
+                while let count @ 1.. = input.block::<Self>()? {
+if count > raw::spare(items).len() {
+return Err(ErrorKind::Bound);
+}
                     let size = count.saturating_mul(size_of::<Self>());
                     raw::extend_floats(items, take::fixed(&mut input.rest, size)?);
                 }
@@ -88,7 +93,7 @@ macro_rules! floats {
     )*};
 }
 
-floats!(f32, f64);
+floats!(f32: float, f64: double);
 
 /// Each integer type, and whether its [`Plain`] form is a `long`.
 macro_rules! integers {
@@ -96,7 +101,7 @@ macro_rules! integers {
         impl<'a> Value<'a> for $rust {
             #[inline(always)]
             fn blank() -> Self {
-                0
+                (1u64 << 32 | 1) as Self
             }
 
             #[inline(always)]
@@ -109,14 +114,16 @@ macro_rules! integers {
                 Ok(())
             }
 
-            #[cfg_attr(fast, inline(always))]
+            #[inline(always)]
             fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-                *self = if F::LONG.unwrap_or($long) {
-                    convert(take::long(&mut input.rest)?)?
-                } else {
-                    convert(take::int(&mut input.rest)?)?
-                };
-                Ok(())
+                input.leaf(self, #[inline(always)] |value, rest| {
+                    *value = if F::LONG.unwrap_or($long) {
+                        convert(take::long(rest)?)?
+                    } else {
+                        convert(take::int(rest)?)?
+                    };
+                    Ok(())
+                })
             }
 
             $($($more)*)?
@@ -178,10 +185,13 @@ impl<'a> Value<'a> for &'a [u8] {
         Ok(())
     }
 
-    #[cfg_attr(fast, inline(always))]
+    #[inline(always)]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = take::bytes(&mut input.rest)?;
-        Ok(())
+        input.leaf(
+            self,
+            #[inline(always)]
+            |value, rest| take::bytes(rest).map(|it| *value = it),
+        )
     }
 }
 
@@ -196,10 +206,13 @@ impl<'a> Value<'a> for &'a str {
         self.as_bytes().write::<Plain>(out)
     }
 
-    #[cfg_attr(fast, inline(always))]
+    #[inline(always)]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        *self = take::string(&mut input.rest)?;
-        Ok(())
+        input.leaf(
+            self,
+            #[inline(always)]
+            |value, rest| take::string(rest).map(|it| *value = it),
+        )
     }
 }
 
@@ -220,14 +233,34 @@ impl<'a, const N: usize> Value<'a> for String<N> {
     }
 }
 
-#[cfg_attr(fast, inline(always))]
+#[inline(always)]
 fn read_text(text: &mut StringView, input: &mut Reader<'_>) -> Step {
-    let bytes = input.bytes(text.capacity())?;
-    if raw::set_text(text, bytes) { Ok(()) } else { Err(ErrorKind::Utf8) }
+    input.leaf(
+        text,
+        #[inline(always)]
+        |text, rest| {
+            let bytes = bounded(rest, text.capacity())?;
+            if raw::set_text(text, bytes) { Ok(()) } else { Err(ErrorKind::Utf8) }
+        },
+    )
 }
 
-#[cfg_attr(fast, inline(always))]
+#[inline(always)]
 fn read_bytes(bytes: &mut VecView<u8>, input: &mut Reader<'_>) -> Step {
-    raw::set_bytes(bytes, input.bytes(bytes.capacity())?);
-    Ok(())
+    input.leaf(
+        bytes,
+        #[inline(always)]
+        |bytes, rest| {
+            raw::set_bytes(bytes, bounded(rest, bytes.capacity())?);
+            Ok(())
+        },
+    )
+}
+
+#[inline(always)]
+fn bounded<'a>(input: &mut raw::Input<'a>, bound: usize) -> Result<&'a [u8], ErrorKind> {
+    match take::len(input)? {
+        len if len <= bound => take::fixed(input, len),
+        _ => Err(ErrorKind::Bound),
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! On failure `input` is unchanged. [`ErrorKind::Truncated`] means that more input may help.
 
+use super::raw::Input;
 use super::take;
 use crate::ErrorKind;
 
@@ -85,9 +86,9 @@ pub fn block(input: &mut &[u8]) -> Result<usize, ErrorKind> {
 #[inline(always)]
 fn whole<'a, T>(
     input: &mut &'a [u8],
-    take: impl FnOnce(&mut take::Input<'a>) -> Result<T, ErrorKind>,
+    take: impl FnOnce(&mut Input<'a>) -> Result<T, ErrorKind>,
 ) -> Result<T, ErrorKind> {
-    let mut rest = input.iter();
+    let mut rest = Input::new(input);
     let value = take(&mut rest)?;
     *input = rest.as_slice();
     Ok(value)

@@ -1,18 +1,15 @@
-//! [`read`](super::read) on an iterator, which advances one register where a slice needs two.
+//! [`read`](super::read) on a cursor.
 //!
 //! After a failure, `input` is somewhere within the value.
 
-use core::slice::Iter;
-
+use super::raw::Input;
 use super::{MAX_LEN, varint};
 use crate::ErrorKind;
-
-pub type Input<'a> = Iter<'a, u8>;
 
 #[inline(always)]
 pub fn boolean(input: &mut Input<'_>) -> Result<bool, ErrorKind> {
     match input.next() {
-        Some(&byte @ (0 | 1)) => Ok(byte == 1),
+        Some(byte @ (0 | 1)) => Ok(byte == 1),
         Some(_) => Err(ErrorKind::Boolean),
         None => Err(ErrorKind::Truncated),
     }
@@ -24,6 +21,7 @@ pub fn int(input: &mut Input<'_>) -> Result<i32, ErrorKind> {
 }
 
 #[cfg_attr(fast, inline(always))]
+#[cfg_attr(small, inline(never))]
 pub fn long(input: &mut Input<'_>) -> Result<i64, ErrorKind> {
     varint::long(input)
 }
@@ -35,7 +33,7 @@ pub fn array<'a, const N: usize>(input: &mut Input<'a>) -> Result<&'a [u8; N], E
 
 #[inline(always)]
 pub fn fixed<'a>(input: &mut Input<'a>, size: usize) -> Result<&'a [u8], ErrorKind> {
-    super::raw::split(input, size).ok_or(ErrorKind::Truncated)
+    input.split(size).ok_or(ErrorKind::Truncated)
 }
 
 #[inline(always)]
@@ -93,15 +91,15 @@ fn small_or<'a>(
         job()
     }
 
-    let mut rest = input.clone();
-    if let Some(&first) = rest.next() {
+    let mut rest = *input;
+    if let Some(first) = rest.next() {
         let first = u32::from(first);
         if first & 0x81 == 0 {
             *input = rest;
             return Ok(first >> 1);
         }
         core::hint::cold_path();
-        if let (0, Some(&second @ ..0x80)) = (first & 1, rest.next()) {
+        if let (false, 0, Some(second @ ..0x80)) = (cfg!(small), first & 1, rest.next()) {
             *input = rest;
             return Ok((first & 0x7f) >> 1 | u32::from(second) << 6);
         }
@@ -110,8 +108,8 @@ fn small_or<'a>(
         return other(input);
     }
     // With a copy for the call, the caller's input can stay in registers.
-    let mut rest = input.clone();
+    let mut rest = *input;
     let value = apart(|| other(&mut rest))?;
-    fixed(input, input.len().wrapping_sub(rest.len()))?;
+    fixed(input, input.as_slice().len().wrapping_sub(rest.as_slice().len()))?;
     Ok(value)
 }

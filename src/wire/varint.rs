@@ -1,12 +1,9 @@
 //! Zigzag varints. A `long` goes in groups of four bytes, whose 28 bits fit one register.
 
-use core::slice::Iter;
-
-use super::raw::keep_loop;
+use super::raw::{Input, keep_loop, opaque};
 use crate::ErrorKind;
 
 const GROUP_BITS: u32 = 28;
-const GROUP_MASK: u32 = (1 << GROUP_BITS) - 1;
 /// The bit of a byte that says that another follows.
 const MORE: u8 = 0x80;
 
@@ -23,14 +20,10 @@ pub(crate) const fn zigzag64(value: i64) -> u64 {
 /// Gives `put` at most 5 bytes.
 #[inline(always)]
 pub(super) fn emit32<E>(mut bits: u32, mut put: impl FnMut(u8) -> Result<(), E>) -> Result<(), E> {
-    if bits >= MORE.into() {
+    while bits >= MORE.into() {
         put(bits as u8 | MORE)?;
-        bits >>= 7;
-        while bits >= MORE.into() {
-            put(bits as u8 | MORE)?;
-            bits >>= 7;
-            keep_loop();
-        }
+        bits = opaque(bits >> 7);
+        keep_loop();
     }
     put(bits as u8)
 }
@@ -51,55 +44,68 @@ pub(super) fn emit64<E>(mut bits: u64, mut put: impl FnMut(u8) -> Result<(), E>)
 }
 
 #[inline(always)]
-pub(super) fn int(input: &mut Iter<'_, u8>) -> Result<i32, ErrorKind> {
-    let mut bits = group(input)? as u32;
-    if (bits as i32) < 0 {
-        let top @ ..0x10 = byte(input)? as u32 else { return Err(ErrorKind::Varint) };
-        bits = bits & GROUP_MASK | top << GROUP_BITS;
+pub(super) fn int(input: &mut Input<'_>) -> Result<i32, ErrorKind> {
+    let (mut bits, more) = group(input)?;
+    if more {
+        let top @ ..0x10 = byte(input)? else { return Err(ErrorKind::Varint) };
+        bits = append(bits, top, GROUP_BITS);
     }
-    Ok((bits >> 1) as i32 ^ -((bits & 1) as i32))
+    Ok((bits >> 1 ^ sign(bits)) as i32)
 }
 
 #[inline(always)]
-pub(super) fn long(input: &mut Iter<'_, u8>) -> Result<i64, ErrorKind> {
-    let (mut low, mut high) = (group(input)? as u32, 0);
-    if (low as i32) < 0 {
-        let second = group(input)?;
-        low = low & GROUP_MASK | (second as u32) << GROUP_BITS;
-        high = second as u32 >> 4;
-        if second < 0 {
-            let mut top = byte(input)?;
-            if top < 0 {
+pub(super) fn long(input: &mut Input<'_>) -> Result<i64, ErrorKind> {
+    let (mut low, more) = group(input)?;
+    let mut high = 0;
+    if more {
+        let (second, more) = group(input)?;
+        (low, high) = (append(low, second, GROUP_BITS), second >> 4);
+        if more {
+            let ninth = byte(input)?;
+            high = append(high, ninth, 24);
+            if ninth >= MORE.into() {
                 let tenth @ (0 | 1) = byte(input)? else { return Err(ErrorKind::Varint) };
-                top = top & 0x7f | tenth << 7;
+                high = append(high, tenth, 31);
             }
-            high = high & 0xff_ffff | (top as u32) << 24;
         }
     }
-    let sign = (low & 1).wrapping_neg();
+    let sign = sign(low);
     let (low, high) = ((low >> 1 | high << 31) ^ sign, high >> 1 ^ sign);
     Ok((u64::from(high) << 32 | u64::from(low)) as i64)
 }
 
-/// The bits of up to four bytes. It is negative if the varint goes on.
+/// The bits of up to four bytes, and whether the varint goes on. If so, its last [`MORE`] is kept.
 #[inline(always)]
-fn group(input: &mut Iter<'_, u8>) -> Result<i32, ErrorKind> {
-    let (mut bits, mut shift) = (byte(input)?, 7);
-    while bits < 0 && shift < GROUP_BITS {
-        bits = bits & !(-1 << shift) | byte(input)? << shift;
+fn group(input: &mut Input<'_>) -> Result<(u32, bool), ErrorKind> {
+    let mut bits = byte(input)?;
+    if bits < MORE.into() {
+        return Ok((bits, false));
+    }
+    let mut shift = 7;
+    while shift < GROUP_BITS {
+        let next = byte(input)?;
+        bits = append(bits, next, shift);
+        if next < MORE.into() {
+            return Ok((bits, false));
+        }
         shift += 7;
     }
-    Ok(bits)
+    Ok((bits, true))
 }
 
-/// The next byte, with [`MORE`] as its sign.
+/// Puts `next` at `shift`, where `bits` has a [`MORE`] that subtracting 1 takes away.
 #[inline(always)]
-fn byte(input: &mut Iter<'_, u8>) -> Result<i32, ErrorKind> {
-    match input.next() {
-        Some(&byte) => Ok((byte as i8).into()),
-        None => {
-            core::hint::cold_path();
-            Err(ErrorKind::Truncated)
-        }
-    }
+fn append(bits: u32, next: u32, shift: u32) -> u32 {
+    bits.wrapping_add(opaque(next.wrapping_sub(1)) << shift)
+}
+
+/// All ones for a negative number's zigzag.
+#[inline(always)]
+fn sign(zigzag: u32) -> u32 {
+    (opaque(zigzag << 31) as i32 >> 31) as u32
+}
+
+#[inline(always)]
+fn byte(input: &mut Input<'_>) -> Result<u32, ErrorKind> {
+    input.next().map(|byte| opaque(byte.into())).ok_or(ErrorKind::Truncated)
 }

@@ -74,18 +74,32 @@ unsafe fn chunks<T: Lanes, const N: usize>(
     }
 }
 
+/// `N` is 1 or 4.
 #[inline(always)]
 unsafe fn chunk<T: Lanes, const N: usize>(to: *mut u8, from: *const u8) -> usize {
-    let mut bits = 0;
-    for index in 0..N {
-        // SAFETY: the caller gives room for `N` of `T`, which is an integer.
-        unsafe {
+    #[inline(always)]
+    unsafe fn one<T: Lanes>(to: *mut u8, from: *const u8, index: usize) -> usize {
+        // SAFETY: the caller gives room for `T`, which is an integer.
+        let lanes = unsafe {
             let lanes = from.cast::<T>().add(index).read_unaligned();
             to.cast::<T>().add(index).write_unaligned(lanes);
-            bits |= lanes.widen();
+            lanes
+        };
+        // Else four bytes are put together into a word, only to be taken apart again.
+        if cfg!(aligned) {
+            keep_loop();
         }
+        lanes.widen()
     }
-    bits
+
+    // SAFETY: the caller gives room for `N`. A loop would stay one at opt-level s.
+    unsafe {
+        let first = one::<T>(to, from, 0);
+        if N == 1 {
+            return first;
+        }
+        first | one::<T>(to, from, 1) | one::<T>(to, from, 2) | one::<T>(to, from, 3)
+    }
 }
 
 /// Copies at least 16 bytes with aligned words only, on a little-endian processor.
@@ -128,7 +142,10 @@ unsafe fn shifted<const BITS: u32>(mut to: *mut u32, mut from: *const u32, words
             keep_loop();
         }
         while to != end {
-            (0..4).for_each(|_| step(&mut to));
+            step(&mut to);
+            step(&mut to);
+            step(&mut to);
+            step(&mut to);
             keep_loop();
         }
     }

@@ -1,30 +1,27 @@
 //! All the crate's `unsafe`, each part here because the benchmark shows the need.
 //!
-//! - [`Output`] checks its room once for a value, and not for each byte.
+//! - [`Input`] and [`Output`] take fewer registers than slices. `Output` checks its room once for a value, and not for each byte.
 //! - For ten bytes, `memcpy` and `str::from_utf8` each take longer than the rest of a small
 //!   record, and together they take more flash than four generated types.
 //! - `Vec::push` checks again, for each item, a capacity that was checked for the whole block.
 #![allow(unsafe_code)]
 
 mod copy;
+mod hints;
+mod input;
 mod output;
+
+use core::mem::MaybeUninit;
 
 use heapless::string::StringView;
 use heapless::vec::VecView;
+use hints::opaque_address;
+pub(crate) use hints::{failing, keep_loop, opaque};
+pub(crate) use input::Input;
 pub(crate) use output::Output;
 
 use super::utf8;
-
-/// The next `len` bytes, if there are that many.
-#[inline(always)]
-pub(crate) fn split<'a>(input: &mut core::slice::Iter<'a, u8>, len: usize) -> Option<&'a [u8]> {
-    let front = input.as_slice().get(..len)?;
-    if let Some(last) = len.checked_sub(1) {
-        // SAFETY: the byte is there. Saying so saves a second check.
-        unsafe { input.nth(last).unwrap_unchecked() };
-    }
-    Some(front)
-}
+use crate::ErrorKind;
 
 /// Copies as much of `from` as fits in `to`.
 #[inline(always)]
@@ -46,8 +43,7 @@ pub(crate) fn set_bytes(to: &mut VecView<u8>, from: &[u8]) -> usize {
     let len = to.capacity().min(from.len());
     // SAFETY: `len` is within both, and the copy initialises that many bytes.
     unsafe {
-        to.set_len(0);
-        let bits = copy::bytes(to.spare_capacity_mut().as_mut_ptr().cast(), from.as_ptr(), len);
+        let bits = copy::bytes(to.as_mut_ptr(), from.as_ptr(), len);
         to.set_len(len);
         bits
     }
@@ -67,18 +63,18 @@ pub(crate) fn set_text(to: &mut StringView, from: &[u8]) -> bool {
     valid
 }
 
-/// Appends up to `count` items, as many as fit. `make` initialises each in its place.
+/// Appends `count` items. `make` initialises each in its place.
 #[inline(always)]
-pub(crate) fn extend<T, E>(
+pub(crate) fn extend<T>(
     to: &mut VecView<T>,
     count: usize,
     blank: impl Fn() -> T,
-    mut make: impl FnMut(&mut T) -> Result<(), E>,
-) -> Result<(), E> {
+    mut make: impl FnMut(&mut T) -> Result<(), ErrorKind>,
+) -> Result<(), ErrorKind> {
     let len = to.len();
-    let room = to.spare_capacity_mut();
-    let count = count.min(room.len());
-    for slot in room.get_mut(..count).unwrap_or_default() {
+    let room = spare(to);
+    let Some(slots) = room.get_mut(..count) else { return Err(ErrorKind::Bound) };
+    for slot in slots {
         if cfg!(fast) && size_of::<T>() <= 8 {
             // It stays in registers, which saves storing the blank.
             let mut item = blank();
@@ -92,6 +88,45 @@ pub(crate) fn extend<T, E>(
     // SAFETY: the loop initialised `count` more items, within the capacity.
     unsafe { to.set_len(len + count) };
     Ok(())
+}
+
+/// `spare_capacity_mut`, without the check that it could panic on.
+#[inline(always)]
+pub(crate) fn spare<T>(items: &mut VecView<T>) -> &mut [MaybeUninit<T>] {
+    let (len, capacity) = (items.len(), items.capacity());
+    // SAFETY: a length is never above the capacity.
+    unsafe {
+        core::slice::from_raw_parts_mut(
+            items.as_mut_ptr().add(len).cast(),
+            capacity.unchecked_sub(len),
+        )
+    }
+}
+
+/// Gives what `make` gives, after `change` has had it.
+///
+/// Written plainly, that is built on the stack and then copied. A value that only one call fills
+/// is built where the caller wants it.
+#[inline(always)]
+pub(crate) fn in_place<'a, T>(
+    bytes: &'a [u8],
+    make: impl FnOnce() -> T,
+    change: impl FnOnce(&mut T, &'a [u8]),
+) -> T {
+    #[inline(never)]
+    fn fill<'a, T>(
+        place: &mut MaybeUninit<T>,
+        bytes: &'a [u8],
+        make: impl FnOnce() -> T,
+        change: impl FnOnce(&mut T, &'a [u8]),
+    ) {
+        change(place.write(make()), bytes);
+    }
+
+    let mut place = MaybeUninit::uninit();
+    fill(&mut place, bytes, make, change);
+    // SAFETY: `fill` wrote it.
+    unsafe { place.assume_init() }
 }
 
 /// A number that is the same bytes in memory as in Avro, on a little-endian processor.
@@ -117,22 +152,11 @@ pub(crate) fn put_floats<T: Float>(out: &mut Output<'_>, items: &[T]) {
 #[inline(always)]
 pub(crate) fn extend_floats<T: Float>(to: &mut VecView<T>, bytes: &[u8]) {
     let len = to.len();
-    let room = to.spare_capacity_mut();
+    let room = spare(to);
     let count = room.len().min(bytes.len() / size_of::<T>());
     // SAFETY: `count` items are within both, and any bytes are a `T`.
     unsafe {
         copy::long(room.as_mut_ptr().cast(), bytes.as_ptr(), count * size_of::<T>());
         to.set_len(len + count);
-    }
-}
-
-/// Stops the optimiser from unrolling a loop or turning it into `memcpy`. On a small processor,
-/// either costs more than it saves for the few turns that most loops here take.
-#[inline(always)]
-pub(crate) fn keep_loop() {
-    // SAFETY: there is no instruction.
-    #[cfg(any(target_arch = "arm", target_arch = "riscv32"))]
-    unsafe {
-        core::arch::asm!("", options(nostack, preserves_flags));
     }
 }

@@ -11,6 +11,7 @@ const WINDOW: usize = 10;
 
 /// Fills a buffer. Once that is full it only counts, so that an error can say what is needed.
 pub(crate) struct Output<'b> {
+    start: *const u8,
     /// From here up to `end` is ours to write.
     at: *mut u8,
     /// While `at` is below this address, more than [`WINDOW`] bytes are free.
@@ -25,12 +26,18 @@ impl<'b> Output<'b> {
     pub fn new(buffer: &'b mut [u8]) -> Self {
         let range = buffer.as_mut_ptr_range();
         let (at, end) = (range.start, range.end.addr());
-        Self { at, roomy: end.saturating_sub(WINDOW), end, over: 0, buffer: PhantomData }
+        Self { start: at, at, roomy: end.saturating_sub(WINDOW), end, over: 0, buffer: PhantomData }
     }
 
-    /// How many bytes are free.
+    /// The bytes so far.
     #[inline(always)]
-    pub fn room(&self) -> usize {
+    pub fn into_filled(self) -> &'b [u8] {
+        // SAFETY: they are the front of the buffer, to which nothing writes any more.
+        unsafe { core::slice::from_raw_parts(self.start, self.at.addr() - self.start.addr()) }
+    }
+
+    #[inline(always)]
+    fn room(&self) -> usize {
         self.end.wrapping_sub(self.at.addr())
     }
 
@@ -44,85 +51,97 @@ impl<'b> Output<'b> {
     #[inline(always)]
     pub fn take(&mut self, len: usize) -> Option<&mut [u8]> {
         let (start, room) = (self.at, self.room());
-        if len <= room {
-            self.at = start.wrapping_add(len);
-            // SAFETY: these bytes are in the buffer, and are handed out only once.
-            return Some(unsafe { core::slice::from_raw_parts_mut(start, len) });
+        if len > room {
+            cold_path();
+            self.at = start.wrapping_add(room);
+            self.over = self.over.saturating_add(len - room);
+            return None;
         }
-        cold_path();
-        self.at = start.wrapping_add(room);
-        self.over = self.over.saturating_add(len - room);
-        None
+        // SAFETY: these bytes are in the buffer, and are handed out only once.
+        unsafe {
+            core::hint::assert_unchecked(!start.is_null());
+            self.at = start.add(len);
+            Some(core::slice::from_raw_parts_mut(start, len))
+        }
     }
 
-    /// The same for a few bytes, with a cheaper check.
+    /// A few bytes.
     #[inline(always)]
-    pub fn take_small<const N: usize>(&mut self) -> Option<&mut [u8; N]> {
-        if N > WINDOW || !cfg!(fast) || self.at.addr() >= self.roomy {
-            cold_path();
-            return self.take(N)?.first_chunk_mut();
+    pub fn array<const N: usize>(&mut self, bytes: [u8; N]) {
+        if N <= WINDOW && !cfg!(small) && self.at.addr() < self.roomy {
+            // SAFETY: they fit the window.
+            unsafe {
+                self.at.cast::<[u8; N]>().write(bytes);
+                self.at = self.at.add(N);
+            }
+            return;
         }
-        let start = self.at;
-        self.at = start.wrapping_add(N);
-        // SAFETY: they fit the window, and are handed out only once.
-        Some(unsafe { &mut *start.cast() })
+        cold_path();
+        if let Some(front) = self.take(N).and_then(<[u8]>::first_chunk_mut) {
+            *front = bytes;
+        }
     }
 
     /// A varint of these bits.
     #[cfg_attr(fast, inline(always))]
+    #[cfg_attr(small, inline(never))]
     pub fn varint32(&mut self, bits: u32) {
         if self.at.addr() >= self.roomy {
             return self.near_end(bits.into());
         }
+        let mut at = self.at;
         // SAFETY: a varint fits the window.
-        let Ok(()) = varint::emit32(bits, |byte| unsafe { self.push(byte) });
+        let Ok(()) = varint::emit32(bits, |byte| unsafe { push(&mut at, byte) });
+        self.at = at;
     }
 
     /// A varint of these bits.
-    #[cfg_attr(fast, inline(always))]
+    #[inline(always)]
     pub fn varint64(&mut self, bits: u64) {
         if self.at.addr() >= self.roomy {
             return self.near_end(bits);
         }
+        let mut at = self.at;
         // SAFETY: a varint fits the window.
-        let Ok(()) = varint::emit64(bits, |byte| unsafe { self.push(byte) });
-    }
-
-    /// There must be room.
-    #[inline(always)]
-    unsafe fn push(&mut self, byte: u8) -> Result<(), Infallible> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.at.write(byte);
-            self.at = self.at.add(1);
-        }
-        Ok(())
+        let Ok(()) = varint::emit64(bits, |byte| unsafe { push(&mut at, byte) });
+        self.at = at;
     }
 
     #[inline(always)]
     fn near_end(&mut self, bits: u64) {
-        // It is given no `self`, which can then stay in registers. It gives the varint's length.
-        #[cold]
-        #[inline(never)]
-        fn put(room: &mut [u8], mut bits: u64) -> usize {
-            let mut len = 0;
-            loop {
-                let more = bits > 0x7f;
-                if let Some(byte) = room.get_mut(len) {
-                    *byte = bits as u8 | u8::from(more) << 7;
-                }
-                (len, bits) = (len + 1, bits >> 7);
-                if !more {
-                    return len;
-                }
-                super::keep_loop();
-            }
+        if !cfg!(fast) {
+            return self.singly(bits);
         }
-
-        // SAFETY: these are the free bytes of the buffer.
-        let len = put(unsafe { core::slice::from_raw_parts_mut(self.at, self.room()) }, bits);
-        let fits = len.min(self.room());
-        self.at = self.at.wrapping_add(fits);
-        self.over = self.over.saturating_add(len - fits);
+        // With a copy for the call, `self` can stay in registers.
+        let mut copy = Self { start: core::ptr::null(), roomy: 0, ..*self };
+        copy.singly(bits);
+        (self.at, self.over) = (copy.at, copy.over);
     }
+
+    #[cold]
+    #[inline(never)]
+    fn singly(&mut self, mut bits: u64) {
+        loop {
+            let more = bits > 0x7f;
+            if let Some([byte]) = self.take(1) {
+                *byte = bits as u8 | u8::from(more) << 7;
+            }
+            bits >>= 7;
+            if !more {
+                return;
+            }
+            super::keep_loop();
+        }
+    }
+}
+
+/// There must be room at `at`.
+#[inline(always)]
+unsafe fn push(at: &mut *mut u8, byte: u8) -> Result<(), Infallible> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        at.write(byte);
+        *at = super::opaque_address(at.add(1)).cast_mut();
+    }
+    Ok(())
 }

@@ -13,5 +13,5 @@ bench::program!(|| (both::<Imu>(), both::<Env>(), both::<Track>(), both::<Wave>(
 
 fn both<T: Subject>() {
     black_box(unknown::<T>().encode(unknown::<&mut [u8]>()).map_or(0, <[u8]>::len));
-    black_box(unknown::<T>().decode_into(unknown::<&[u8]>()).is_ok());
+    black_box(&T::decode(unknown::<&[u8]>()));
 }

@@ -14,7 +14,5 @@ bench::program!(|| (both::<Imu>(), both::<Env>(), both::<Track>(), both::<Wave>(
 fn both<T: Subject>() {
     let encoded = postcard::to_slice(unknown::<T>(), unknown::<&mut [u8]>());
     black_box(encoded.map_or(0, |bytes| bytes.len()));
-    if let Ok(value) = postcard::from_bytes::<T>(unknown::<&[u8]>()) {
-        black_box(&value);
-    }
+    black_box(&postcard::from_bytes::<T>(unknown::<&[u8]>()));
 }

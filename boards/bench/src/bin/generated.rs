@@ -35,9 +35,7 @@ fn case<T: Subject>(work: &Workload<T>) {
     report("generated.decode_into.stack", work.name, cost.stack as f32);
 
     let cost = work.count("generated.decode", &work.encoded, |bytes| {
-        if let Ok(value) = T::decode(bytes) {
-            black_box(&value);
-        }
+        black_box(&T::decode(bytes));
     });
     report("generated.decode.stack", work.name, cost.stack.saturating_sub(size_of::<T>()) as f32);
 

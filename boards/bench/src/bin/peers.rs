@@ -25,9 +25,7 @@ fn postcard<T: Subject>(work: &Workload<T>) {
     let encode = |value| (&*postcard::to_slice(value, buf).unwrap()).try_into().unwrap();
     let encoded: Encoded = work.values.each_ref().map(encode);
     work.count("postcard.decode", &encoded, |bytes| {
-        if let Ok(value) = postcard::from_bytes::<T>(bytes) {
-            black_box(&value);
-        }
+        black_box(&postcard::from_bytes::<T>(bytes));
     });
     for (value, bytes) in work.values.iter().zip(&encoded) {
         assert!(postcard::from_bytes::<T>(bytes).as_ref() == Ok(value));

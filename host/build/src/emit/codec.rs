@@ -38,6 +38,7 @@ impl Module<'_> {
         let [out, input] = [("out", &write), ("input", &read)]
             .map(|(name, body)| if body.contains(&format!("{name}.")) { name } else { "_" });
         code.add(format!("\nimpl<'a> {value}<'a> for {name} {{"));
+        code.add("const GENERATED: bool = true;");
         code.add_all(item.facts.is_empty().then(|| "const EMPTY: bool = true;".to_owned()));
         code.add(format!(
             "
@@ -46,12 +47,12 @@ impl Module<'_> {
                 {blank}
             }}
 
-            #[inline]
+            #[inline(always)]
             fn write<F: {form}>(&self, {out}: &mut {writer}<'_>) -> {step} {{
                 {write}
             }}
 
-            #[inline]
+            #[inline(always)]
             fn read<F: {form}>(&mut self, {input}: &mut {reader}<'a>) -> {step} {{
                 {read}
             }}
@@ -122,12 +123,12 @@ impl Module<'_> {
             Body::Fixed { size, logical } => {
                 let call = match logical {
                     Some(_) => format!("logical::<{size}>"),
-                    None => format!("value::<{}>", self.codec("Plain")),
+                    None => format!("value::<{}, _>", self.codec("Plain")),
                 };
                 newtype(&self.blank_fixed(*size, logical), &call)
             }
             Body::Wrapper(ty) => {
-                newtype(&self.blank(), &format!("value::<{}>", self.form_or_plain(ty)))
+                newtype(&self.blank(), &format!("value::<{}, _>", self.form_or_plain(ty)))
             }
             Body::Recursive => unreachable!("a recursive type has no values"),
         }
@@ -148,11 +149,7 @@ impl Module<'_> {
             read += &format!("input.{call}({node}, &mut self.{ident})?;\n");
         }
         let done = format!("{}(())", self.prelude("Ok"));
-        let record = |name: &str, body: String| match fields {
-            [] => done.clone(),
-            _ => format!("{name}.record(|{name}| {{\n{body}{done}\n}})"),
-        };
-        Methods { blank: blank + "}", write: record("out", write), read: record("input", read) }
+        Methods { blank: blank + "}", write: write + &done, read: read + &done }
     }
 
     fn union_methods(&self, branches: &[Branch<'_>]) -> Methods {
@@ -167,7 +164,7 @@ impl Module<'_> {
                 let form = self.form_or_plain(&branch.ty);
                 (
                     format!("out.branch::<{form}>({index}, value)"),
-                    format!("input.value::<{form}>(value)"),
+                    format!("input.value::<{form}, _>(value)"),
                 )
             };
             write += &format!("Self::{pattern} => {writes},\n");
