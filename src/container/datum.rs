@@ -1,7 +1,9 @@
 //! What can be appended to a block.
 
+use super::Fault;
+use crate::stream::{Frame, Scanner};
 use crate::wire::write;
-use crate::{Error, Record};
+use crate::{Error, ErrorKind, Record};
 
 /// A value that writers and the logger can append: a generated type, or an [`Encoded`] datum.
 pub trait Datum {
@@ -26,6 +28,17 @@ impl<'a, T: Record<'a>> Datum for T {
 pub struct Encoded<'a>(&'a [u8]);
 
 impl<'a> Encoded<'a> {
+    /// Checks that `bytes` are exactly one datum, with a scanner for the file's schema.
+    pub fn checked<S: AsMut<[Frame]>>(
+        scanner: &mut Scanner<'_, S>,
+        mut bytes: &'a [u8],
+    ) -> Result<Self, Error> {
+        match scanner.next_datum(&mut bytes)? {
+            datum if bytes.is_empty() => Ok(Self(datum)),
+            datum => Err(Error::new(ErrorKind::TrailingBytes, datum.len())),
+        }
+    }
+
     /// Takes the caller's word that `bytes` are one datum of the file's schema. If they are not,
     /// readers lose the whole block.
     pub const fn trusted(bytes: &'a [u8]) -> Self {
@@ -40,3 +53,24 @@ impl Datum for Encoded<'_> {
         Ok(self.0.len())
     }
 }
+
+/// Checks that `data` is exactly `count` datums, and tells `each` where each ends.
+pub(super) fn check_records<S: AsMut<[Frame]>>(
+    scanner: &mut Scanner<'_, S>,
+    data: &[u8],
+    count: usize,
+    mut each: impl FnMut(usize),
+) -> Result<(), Fault> {
+    let mut rest = data;
+    for _ in 0..count {
+        // If one datum has no bytes then none has, however many a block claims.
+        if scanner.next_datum(&mut rest).map_err(Fault::Record)?.is_empty() {
+            break;
+        }
+        each(data.len() - rest.len());
+    }
+    if rest.is_empty() { Ok(()) } else { Err(TRAILING_BYTES) }
+}
+
+/// A block holds more than the records that it counts.
+pub(super) const TRAILING_BYTES: Fault = Fault::Record(Error::new(ErrorKind::TrailingBytes, 0));

@@ -1,6 +1,8 @@
 //! What can be wrong with a container file.
 
 use super::Codec;
+use crate::resolve::ResolveError;
+use crate::schema::ParseError;
 use core::fmt;
 
 /// Why a file cannot be read on from some place.
@@ -16,6 +18,10 @@ pub enum Fault {
     Header,
     /// The header has no `avro.schema`.
     NoSchema,
+    /// The header's schema does not parse.
+    Schema(ParseError),
+    /// No record of the header's schema can be read as the reader's.
+    Resolve(ResolveError),
     /// The header names a codec that Avro does not define.
     UnknownCodec,
     /// The codec's feature is off, or the reader was given no decompressor for it.
@@ -52,6 +58,8 @@ impl fmt::Display for Fault {
             Self::TornHeader => "the file ends inside its header",
             Self::Header => "a count or length in the header is invalid",
             Self::NoSchema => "the header has no schema",
+            Self::Schema(error) => return write!(f, "the header's schema is invalid: {error}"),
+            Self::Resolve(error) => return write!(f, "the file has another schema: {error}"),
             Self::UnknownCodec => "the header names an unknown codec",
             Self::Unsupported(codec) => return write!(f, "the {codec} codec is not enabled"),
             Self::TornTail => "the tail is torn: the file ends inside a block",
@@ -71,6 +79,10 @@ impl fmt::Display for Fault {
 }
 
 impl Fault {
+    pub(crate) fn too_small(needed: usize) -> Self {
+        Self::TooSmall { needed: needed.try_into().unwrap_or(u32::MAX) }
+    }
+
     pub(crate) const fn at(self, offset: u64) -> Damage {
         Damage { fault: self, offset }
     }

@@ -2,18 +2,24 @@
 //!
 //! | To | In firmware | With `std` |
 //! |---|---|---|
-//! | Write | [`Header`] and [`Block`], or `io::Writer` | `FileWriter` |
-//! | Read | [`Parser`] | `FileReader` |
+//! | Write | [`Header`] and [`Block`], or `io::Writer` over `embedded-io` | `FileWriter` |
+//! | Read records | [`Reader`], or `io::Reader` over `embedded-io` | `FileRecords` |
+//! | Read blocks | [`Parser`] | `FileReader` |
 
 mod block;
 mod codec;
 pub mod compress;
 mod datum;
+pub mod decompress;
 mod error;
 mod header;
 #[cfg(feature = "std")]
 mod host;
+#[cfg(feature = "embedded-io")]
+pub mod io;
 mod parser;
+mod reader;
+mod unpacker;
 mod window;
 
 pub use block::Block;
@@ -22,8 +28,9 @@ pub use datum::{Datum, Encoded};
 pub use error::{Damage, Fault, IoError};
 pub use header::Header;
 #[cfg(feature = "std")]
-pub use host::{FileBlock, FileError, FileHeader, FileReader, FileWriter, Limits};
+pub use host::{FileBlock, FileError, FileHeader, FileReader, FileRecords, FileWriter, Limits};
 pub use parser::{BlockInfo, Parser, Part};
+pub use reader::{Item, Reader};
 pub use window::Window;
 
 /// The 16 random bytes that end the header and every block of one file.

@@ -134,17 +134,8 @@ impl Parser {
     /// An error is repeated until [`find_sync`](Self::find_sync) or
     /// [`seek_block`](Self::seek_block) is called.
     pub fn next<'i>(&mut self, input: &mut &'i [u8]) -> Result<Option<Part<'i>>, Damage> {
-        self.next_at_most(input, usize::MAX)
-    }
-
-    /// As [`next`](Self::next), with pieces of at most `most` bytes.
-    pub(super) fn next_at_most<'i>(
-        &mut self,
-        input: &mut &'i [u8],
-        most: usize,
-    ) -> Result<Option<Part<'i>>, Damage> {
         loop {
-            match self.step(input, most) {
+            match self.step(input) {
                 Ok(None) if !input.is_empty() => {}
                 Ok(part) => return Ok(part),
                 Err(fault) => {
@@ -155,7 +146,13 @@ impl Parser {
         }
     }
 
-    fn step<'i>(&mut self, input: &mut &'i [u8], most: usize) -> Result<Option<Part<'i>>, Fault> {
+    /// Takes back the end of the piece of data that was just given.
+    pub(super) fn unread(&mut self, bytes: usize) {
+        self.left += bytes;
+        self.offset = self.offset.wrapping_sub(bytes as u64);
+    }
+
+    fn step<'i>(&mut self, input: &mut &'i [u8]) -> Result<Option<Part<'i>>, Fault> {
         let part = match self.state {
             State::Failed(fault) => return Err(fault),
             State::Key => Part::Key,
@@ -169,7 +166,7 @@ impl Parser {
         if self.left == 0 {
             return Ok(self.end_piece());
         }
-        let piece = input.split_off(..self.left.min(input.len()).min(most)).unwrap_or_default();
+        let piece = input.split_off(..self.left.min(input.len())).unwrap_or_default();
         self.left -= piece.len();
         self.advance(piece.len());
         Ok((!piece.is_empty()).then(|| part(piece)))

@@ -1,6 +1,7 @@
 //! A header that owns its data.
 
-use crate::container::{CODEC_KEY, Codec, Fault, SCHEMA_KEY, SyncMarker};
+use crate::container::{CODEC_KEY, Codec, Damage, Fault, SCHEMA_KEY, SyncMarker};
+use crate::schema::SchemaBuf;
 use std::hash::{BuildHasher, RandomState};
 use std::vec::Vec;
 
@@ -30,6 +31,11 @@ impl FileHeader {
     pub fn get(&self, key: &str) -> Option<&[u8]> {
         let entry = self.metadata.iter().rfind(|(other, _)| other == key.as_bytes());
         entry.map(|(_, value)| value.as_slice())
+    }
+
+    /// Parses the schema, as leniently as Java does in a header.
+    pub fn parse_schema(&self) -> Result<SchemaBuf, Damage> {
+        SchemaBuf::parse_writer(&self.schema).map_err(|error| Fault::Schema(error).at(0))
     }
 
     pub(super) fn from_entries(

@@ -2,11 +2,15 @@
 
 mod codecs;
 mod header;
+mod input;
 mod reader;
+mod records;
+mod salvage;
 mod writer;
 
 pub use header::FileHeader;
 pub use reader::{FileBlock, FileReader};
+pub use records::FileRecords;
 pub use writer::FileWriter;
 
 /// The error of [`FileReader`] and [`FileWriter`].
@@ -28,10 +32,12 @@ pub struct Limits {
     /// How many more records than bytes a block may hold, which only records of no bytes allow.
     /// The default is 2²⁴.
     pub empty_records: usize,
+    /// How deep values may nest, where records are checked. The default is 2,000 levels.
+    pub depth: u16,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { header_bytes: 16 << 20, block_bytes: 256 << 20, empty_records: 1 << 24 }
+        Self { header_bytes: 16 << 20, block_bytes: 256 << 20, empty_records: 1 << 24, depth: 2000 }
     }
 }

@@ -1,11 +1,14 @@
 //! The reader for `std::io::Read`.
 
-use super::{FileError, FileHeader, Limits, codecs};
+use super::input::Buffered;
+use super::{FileError, FileHeader, Limits, codecs, salvage};
+use crate::container::datum::{TRAILING_BYTES, check_records};
 use crate::container::{BlockInfo, Fault, Parser, Part, SyncMarker};
-use crate::{Error, ErrorKind};
+use crate::schema::SchemaBuf;
+use crate::stream::{Frame, Scanner};
 use core::mem::take;
 use core::ops::Range;
-use std::io::{self, Read};
+use std::io::Read;
 use std::vec::Vec;
 
 /// A block that ended with the right sync marker.
@@ -23,60 +26,6 @@ pub struct FileBlock<'a> {
     pub data: &'a [u8],
 }
 
-/// The bytes of a source from some offset on.
-#[derive(Debug)]
-struct Buffered<R> {
-    source: R,
-    bytes: Vec<u8>,
-    /// The part of the file that is at the front of `bytes`.
-    held: Range<u64>,
-}
-
-impl<R: Read> Buffered<R> {
-    fn get(&self, range: Range<u64>) -> &[u8] {
-        &self.bytes
-            [(range.start - self.held.start) as usize..(range.end - self.held.start) as usize]
-    }
-
-    /// Reads more, and may forget what lies before `keep`. Returns false at the end of the file.
-    fn fill(&mut self, keep: u64) -> io::Result<bool> {
-        let mut len = (self.held.end - self.held.start) as usize;
-        if len == self.bytes.len() {
-            let stale = (keep - self.held.start) as usize;
-            self.bytes.copy_within(stale.., 0);
-            (self.held.start, len) = (keep, len - stale);
-            self.bytes.resize(self.bytes.len().max(len + len / 2 + (128 << 10)), 0);
-        }
-        loop {
-            match self.source.read(&mut self.bytes[len..]) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                read => return read.inspect(|&read| self.held.end += read as u64).map(|n| n > 0),
-            }
-        }
-    }
-
-    /// Gives `parser` input until `each` has a result for a part. `None` is the end of the file.
-    fn parse<T>(
-        &mut self,
-        parser: &mut Parser,
-        keep: impl Fn(u64) -> u64,
-        mut each: impl FnMut(Part<'_>, u64) -> Result<Option<T>, FileError>,
-    ) -> Result<Option<T>, FileError> {
-        loop {
-            let mut input = self.get(parser.offset()..self.held.end);
-            while let Some(part) = parser.next(&mut input)? {
-                if let Some(result) = each(part, parser.offset())? {
-                    return Ok(Some(result));
-                }
-            }
-            if !self.fill(keep(parser.offset()))? {
-                parser.finish()?;
-                return Ok(None);
-            }
-        }
-    }
-}
-
 /// Reads a container file, block by block. It buffers its source, and holds one block at a time.
 ///
 /// After a [`FileError::File`], the same error comes again until
@@ -92,6 +41,8 @@ pub struct FileReader<R> {
     /// Where the next block starts.
     next: u64,
     plain: Vec<u8>,
+    /// The parsed schema and a stack to scan with, once records have been checked.
+    checker: Option<(SchemaBuf, Vec<Frame>)>,
 }
 
 impl<R: Read> FileReader<R> {
@@ -102,7 +53,7 @@ impl<R: Read> FileReader<R> {
 
     /// Reads the header.
     pub fn with_limits(source: R, limits: Limits) -> Result<Self, FileError> {
-        let mut input = Buffered { source, bytes: Vec::new(), held: 0..0 };
+        let mut input = Buffered::new(source);
         let (mut parser, mut entries) = (Parser::new(), Vec::new());
         let mut entry: (Vec<u8>, Vec<u8>) = Default::default();
         let each = |part: Part<'_>, offset| {
@@ -118,12 +69,26 @@ impl<R: Read> FileReader<R> {
         input.parse(&mut parser, |offset| offset, each)?;
         let header = FileHeader::from_entries(entries, parser.sync()).map_err(|f| f.at(0))?;
         let next = parser.offset();
-        Ok(Self { input, parser, header, limits, last: next, next, plain: Vec::new() })
+        Ok(Self {
+            input,
+            parser,
+            header,
+            limits,
+            last: next,
+            next,
+            plain: Vec::new(),
+            checker: None,
+        })
     }
 
     /// The file's header.
     pub fn header(&self) -> &FileHeader {
         &self.header
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> Limits {
+        self.limits
     }
 
     /// Where the next block starts. It is the size of the header at first, and of the file at last.
@@ -136,6 +101,30 @@ impl<R: Read> FileReader<R> {
         let Some((info, raw)) = self.frame()? else { return Ok(None) };
         let (end, raw) = (self.parser.offset(), self.input.get(raw));
         let data = unpack(&self.header, &self.limits, info, raw, &mut self.plain)?;
+        self.next = end;
+        Ok(Some(FileBlock { offset: info.offset, end, count: info.count, raw, data }))
+    }
+
+    /// The next block, decompressed, and with every record checked against the header's schema.
+    pub fn next_checked_block(&mut self) -> Result<Option<FileBlock<'_>>, FileError> {
+        self.next_split_block(|_| {})
+    }
+
+    /// Tells `each` where each record ends, unless they have no bytes.
+    pub(super) fn next_split_block(
+        &mut self,
+        each: impl FnMut(usize),
+    ) -> Result<Option<FileBlock<'_>>, FileError> {
+        let Some((info, raw)) = self.frame()? else { return Ok(None) };
+        let (schema, stack) = match &mut self.checker {
+            Some(checker) => checker,
+            none => none
+                .insert((self.header.parse_schema()?, std::vec![[0; 6]; self.limits.depth.into()])),
+        };
+        let (end, raw) = (self.parser.offset(), self.input.get(raw));
+        let data = unpack(&self.header, &self.limits, info, raw, &mut self.plain)?;
+        let scanner = &mut Scanner::with_stack(schema.schema(), stack);
+        check_records(scanner, data, info.count, each).map_err(|fault| fault.at(info.offset))?;
         self.next = end;
         Ok(Some(FileBlock { offset: info.offset, end, count: info.count, raw, data }))
     }
@@ -176,14 +165,26 @@ impl<R: Read> FileReader<R> {
         }
     }
 
-    /// Gives up the block that was last given or refused, and goes on after the next sync marker
-    /// from its start. Returns the range of the file that is lost.
+    /// Gives up the block that was last given or refused, and goes on at the next sound one.
+    /// Returns the range of the file that is lost.
+    ///
+    /// That is the block after the next sync marker or, if the damage took the marker before a
+    /// block and nothing of the block itself, that block.
     pub fn skip_damage(&mut self) -> Result<Range<u64>, FileError> {
         let start = self.last;
+        let keep = |offset: u64| offset.saturating_sub(salvage::REACH).max(start);
         self.parser.find_sync(start);
-        self.input.parse(&mut self.parser, |offset| offset, |_, _| Ok(Some(())))?;
-        (self.last, self.next) = (self.parser.offset(), self.parser.offset());
-        Ok(start..self.next)
+        let found = self.input.parse(&mut self.parser, keep, |_, _| Ok(Some(())))?.is_some();
+        let (from, end) = (keep(self.parser.offset()), self.parser.offset());
+        let bytes = if found { self.input.get(from..end) } else { &[] };
+        let candidates = salvage::candidates(bytes, from, self.header.codec);
+        let is_sound = |candidate: &u64| {
+            self.next = *candidate;
+            matches!(self.next_checked_block(), Ok(Some(FileBlock { data: [_, ..], .. })))
+        };
+        let next = candidates.into_iter().find(is_sound).unwrap_or(end);
+        (self.last, self.next) = (next, next);
+        Ok(start..next)
     }
 }
 
@@ -195,7 +196,7 @@ fn unpack<'a>(
     plain: &'a mut Vec<u8>,
 ) -> Result<&'a [u8], FileError> {
     let fault = match codecs::decompress(header.codec, raw, limits.block_bytes, plain) {
-        Ok([_, ..]) if info.count == 0 => Fault::Record(Error::new(ErrorKind::TrailingBytes, 0)),
+        Ok([_, ..]) if info.count == 0 => TRAILING_BYTES,
         Ok(data) if info.count.saturating_sub(data.len()) > limits.empty_records => {
             Fault::CountLimit
         }

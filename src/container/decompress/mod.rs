@@ -1,0 +1,39 @@
+//! The codecs that firmware reads with. None needs a heap, and only those chosen are linked.
+
+#[cfg(feature = "deflate")]
+mod inflate;
+mod unsnap;
+
+#[cfg(feature = "deflate")]
+pub use inflate::Inflate;
+pub use unsnap::Unsnap;
+
+use super::{Codec, Fault};
+
+/// Turns a block's data, in pieces of any size, back into its records.
+pub trait Decompressor {
+    /// The codec that it reads.
+    fn codec(&self) -> Codec;
+
+    /// How much of its latest output it needs to go on, or `None` for all of it.
+    fn history(&self) -> Option<usize>;
+
+    /// Starts a block.
+    fn begin(&mut self);
+
+    /// Takes bytes off `input` and adds to the first `len` bytes of `out`. It leaves input only
+    /// when `out` is full.
+    fn feed(&mut self, input: &mut &[u8], out: &mut [u8], len: &mut usize) -> Result<(), Fault>;
+
+    /// Whether the data so far is a whole block, whose latest output is `out`.
+    fn is_done(&self, out: &[u8]) -> Result<bool, Fault>;
+}
+
+/// Moves as much of `input` as fits, and at most `most` bytes. Returns how much that was.
+pub(super) fn copy(input: &mut &[u8], out: &mut [u8], len: &mut usize, most: usize) -> usize {
+    let free = out.get_mut(*len..).unwrap_or_default();
+    let piece = input.split_off(..input.len().min(free.len()).min(most)).unwrap_or_default();
+    free.iter_mut().zip(piece).for_each(|(to, from)| *to = *from);
+    *len += piece.len();
+    piece.len()
+}
