@@ -132,13 +132,12 @@ impl Card {
         self.0.borrow().writes.len()
     }
 
-    /// Saves the sectors from `first` on as an image. Those never written are left as holes.
-    pub fn save(&self, first: u32, path: &Path) -> io::Result<()> {
+    /// Saves an image. Sectors that were never written are left as holes.
+    pub fn save(&self, path: &Path) -> io::Result<()> {
         let (state, mut file) = (self.0.borrow(), File::create(path)?);
-        file.set_len(u64::from(state.len - first) * 512)?;
-        for &index in state.base.keys().chain(state.changed.keys()).filter(|&&index| index >= first)
-        {
-            file.seek(SeekFrom::Start(u64::from(index - first) * 512))?;
+        file.set_len(u64::from(state.len) * 512)?;
+        for &index in state.base.keys().chain(state.changed.keys()) {
+            file.seek(SeekFrom::Start(u64::from(index) * 512))?;
             file.write_all(&self.get(index))?;
         }
         Ok(())

@@ -3,16 +3,21 @@
 
 use std::path::Path;
 
+use avrolet::Record;
+use avrolet::container::compress::Deflate;
+use avrolet::container::{Header, io::Writer};
 use avrolet_card::{Format, costs, imu_indices_by_java, power_cut};
 use avrolet_test_support::{Oracle, oracle};
+use sensors::{Env, Imu, Sample, Track, Wave};
 
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match &args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["cut", cuts, seed] => cut(cuts.parse().expect("a count"), seed.parse().expect("a seed")),
         ["costs"] => print_costs(),
+        ["deflate", folder] => write_deflated(Path::new(folder)),
         ["runs", files @ ..] => print_runs(files),
-        _ => panic!("usage: avrolet-card cut CUTS SEED | costs | runs FILE..."),
+        _ => panic!("usage: avrolet-card cut CUTS SEED | costs | deflate FOLDER | runs FILE..."),
     }
 }
 
@@ -53,5 +58,22 @@ fn print_runs(files: &[&str]) {
     let indices: Vec<u32> = files.iter().flat_map(read).collect();
     for run in indices.chunk_by(|a, b| a + 1 == *b) {
         println!("{} {}", run[0], run.len());
+    }
+}
+
+/// Writes each workload with the device's deflate, in blocks of 2 KiB.
+fn write_deflated(folder: &Path) {
+    fn file<T: Sample + for<'a> Record<'a>>() -> Vec<u8> {
+        let (mut buffer, mut out) = ([0; 2048], [0; 2048]);
+        let codec = Deflate::new(&mut out);
+        let mut writer = Writer::new(Vec::new(), Header::of::<T>(), [1; 16], codec, &mut buffer);
+        (0..3000).for_each(|index| writer.append(&T::sample(index)).expect("a record is taken"));
+        writer.flush().expect("a flush");
+        writer.into_sink()
+    }
+    let files = [file::<Imu>(), file::<Env>(), file::<Track>(), file::<Wave>()];
+    for (name, file) in ["imu", "env", "track", "wave"].into_iter().zip(files) {
+        std::fs::write(folder.join(name).with_extension("avro"), file)
+            .expect("a folder to write in");
     }
 }
