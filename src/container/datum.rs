@@ -5,7 +5,8 @@ use crate::stream::{Frame, Scanner};
 use crate::wire::write;
 use crate::{Error, ErrorKind, Record};
 
-/// A value that writers and the logger can append: a generated type, or an [`Encoded`] datum.
+/// A value that writers and the logger can append: a generated type, an [`Encoded`] datum, or with
+/// serde a `Serialized` value.
 pub trait Datum {
     /// The digest of the value's schema, where the type tells it. Another file refuses the value.
     const DIGEST: Option<u64> = None;
@@ -74,3 +75,27 @@ pub(super) fn check_records<S: AsMut<[Frame]>>(
 
 /// A block holds more than the records that it counts.
 pub(super) const TRAILING_BYTES: Fault = Fault::Record(Error::new(ErrorKind::TrailingBytes, 0));
+
+/// A value of the user's own type, encoded through serde.
+#[cfg(feature = "serde")]
+#[derive(Debug)]
+pub struct Serialized<'a, T: ?Sized> {
+    value: &'a T,
+    schema: crate::Schema<'a>,
+}
+
+#[cfg(feature = "serde")]
+impl<'a, T: ?Sized> Serialized<'a, T> {
+    /// `schema` has to be the file's. The value is checked against it as it is encoded.
+    pub const fn new(value: &'a T, schema: crate::Schema<'a>) -> Self {
+        Self { value, schema }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: serde::Serialize + ?Sized> Datum for Serialized<'_, T> {
+    #[inline]
+    fn encode_into(&self, buf: &mut [u8]) -> Result<usize, Error> {
+        crate::record::serde::to_slice(self.value, self.schema, buf).map(<[u8]>::len)
+    }
+}

@@ -24,6 +24,8 @@ mod window;
 
 pub use block::Block;
 pub use codec::Codec;
+#[cfg(feature = "serde")]
+pub use datum::Serialized;
 pub use datum::{Datum, Encoded};
 pub use error::{Damage, Fault, IoError};
 pub use header::Header;

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use avrolet::container::compress::{Null, Snappy};
-use avrolet::container::{Encoded, FileReader, Header};
+use avrolet::container::{Encoded, FileReader, Header, Serialized};
 use avrolet::log::{Config, LogError, Logger, NoClock};
+use avrolet::schema::SchemaBuf;
 use avrolet::{ErrorKind, Record};
 use avrolet_card::{Format, costs, imu_config, storage};
 use embedded_sdmmc::{Mode, ShortFileName, VolumeIdx, VolumeManager};
@@ -207,4 +208,19 @@ fn opens_quickly_with_a_thousand_logs_on_fat16() {
     boot(&card, imu_config(), 1000..1001);
     assert!(card.take_reads().len() < 220);
     assert_logs(&card.logs(), (0..1001).map(|index| index..index + 1));
+}
+
+#[test]
+fn logs_serde_values_and_raw_datums_with_no_generated_type() {
+    let (card, schema) = (Format::TINY.card(), SchemaBuf::parse(Imu::SCHEMA_TEXT).unwrap());
+    let mut log = logger(&card, Config::new(Header::from_text(Imu::SCHEMA_TEXT), [1; 16]));
+    for index in 0..100 {
+        log.append(&Serialized::new(&Imu::sample(2 * index), schema.schema())).unwrap();
+        assert!(log.append(&Serialized::new("no record", schema.schema())).is_err());
+        let mut buf = [0; Imu::MAX_SIZE];
+        log.append(&Encoded::trusted(Imu::sample(2 * index + 1).encode(&mut buf).unwrap()))
+            .unwrap();
+    }
+    log.flush().unwrap();
+    assert_logs(&card.logs(), Some(0..200));
 }
