@@ -23,6 +23,9 @@ impl Channel {
     /// The channel of Avro RPC.
     pub const RPC: Self = Self::new(0xFD, 0);
 
+    pub(super) const REQUEST: Self = Self::new(0xFE, 0);
+    pub(super) const ANNOUNCEMENT: Self = Self::new(0xFF, 0);
+
     /// The channel for data under `id` whose schema has this [`digest`](crate::Schema::digest).
     pub const fn new(id: u8, digest: u64) -> Self {
         Self { id, key: digest as u32 }
@@ -31,6 +34,15 @@ impl Channel {
     /// The id.
     pub const fn id(&self) -> u8 {
         self.id
+    }
+
+    pub(super) const fn to_bytes(self) -> [u8; 5] {
+        let [a, b, c, d] = self.key.to_le_bytes();
+        [self.id, a, b, c, d]
+    }
+
+    pub(super) const fn from_bytes(&[id, key @ ..]: &[u8; 5]) -> Self {
+        Self { id, key: u32::from_le_bytes(key) }
     }
 
     /// The four bytes that follow `bytes`.

@@ -1,6 +1,72 @@
 //! Messages and frames for byte streams and packet radios.
+//!
+//! | Your link | Send with | Receive with |
+//! |---|---|---|
+//! | A byte stream: UART, USB serial, RTT, TCP | [`Sender`] | [`Receiver`]; on a PC, `Listener` |
+//! | A packet radio | [`packet::Packer`] | [`packet::Unpacker`] |
+//! | Whole messages: Kafka, MQTT, LoRaWAN | [`Header::encode`] | [`Form::split`] |
+//!
+//! ```
+//! use avrolet::link::{Catalog, Event, Receiver, Sender, buffer_size};
+//! use sensors::{Env, Imu, Sample};
+//!
+//! const CATALOG: Catalog = avrolet::catalog![1 => Imu, 2 => Env];
+//! let mut sender = Sender::new(CATALOG, [0; buffer_size(Imu::MAX_SIZE)]);
+//! let mut receiver = Receiver::new(CATALOG, [0; buffer_size(Imu::MAX_SIZE)]);
+//!
+//! let mut uart = Vec::new();
+//! sender.send(&mut uart, &Imu::sample(7))?;
+//! let Event::Record(message) = receiver.receive(&mut &uart[..])? else { panic!() };
+//! assert_eq!(message.decode::<Imu>()?, Imu::sample(7));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod announce;
+mod catalog;
 mod channel;
+mod event;
+mod form;
 pub mod frame;
+#[cfg(feature = "embedded-io")]
+mod io;
+mod learner;
+#[cfg(feature = "std")]
+mod listener;
+pub mod packet;
+mod receiver;
+mod schemas;
+mod sender;
+mod sequence;
 
+pub use announce::Request;
+pub use catalog::{Catalog, Clash, Topic};
 pub use channel::Channel;
+pub use event::{Event, Message, Refusal};
+pub use form::{Form, Header};
+#[cfg(feature = "embedded-io")]
+pub use io::PortError;
+pub use learner::Learner;
+#[cfg(feature = "std")]
+pub use listener::{Limits, Listener};
+pub use receiver::Receiver;
+pub use schemas::Schemas;
+pub use sender::Sender;
+pub use sequence::Stats;
+
+/// The buffer that a [`Sender`] or [`Receiver`] needs for datums of up to `datum` bytes.
+pub const fn buffer_size(datum: usize) -> usize {
+    frame::buffer_size(if datum < announce::PIECE { announce::PIECE } else { datum })
+}
+
+/// Moves `bytes[from..]` to the front. `copy_within` would bring a panic with it.
+fn move_to_front(bytes: &mut [u8], from: usize) {
+    let cells = core::cell::Cell::from_mut(bytes).as_slice_of_cells();
+    for (to, from) in cells.iter().zip(cells.get(from..).unwrap_or_default()) {
+        to.set(from.get());
+    }
+}
+
+/// Makes an error that asks for room for a part ask for the whole buffer.
+fn resized(error: crate::Error, whole: impl FnOnce(usize) -> usize) -> crate::Error {
+    error.needed().map_or(error, |part| crate::Error::too_small(whole(part)))
+}

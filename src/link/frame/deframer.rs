@@ -2,9 +2,9 @@
 
 use cobs::{DecodeResult, DecoderState};
 
-use super::sequence::{Sequence, Stats};
 use super::{CHECK, HEADER};
 use crate::link::Channel;
+use crate::link::sequence::{Sequence, Stats};
 
 /// Finds frames in a byte stream, in pieces of any size. It is in step after each zero byte.
 #[derive(Debug)]
@@ -73,6 +73,29 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> Deframer<B> {
             state.sequence.note(number);
         }
         Some(payload)
+    }
+
+    /// The channel under which the frame that just ended would pass.
+    #[inline]
+    pub(in crate::link) fn claimed(&self) -> Option<Channel> {
+        self.state.claimed
+    }
+
+    /// The number and the payload of that frame, unchecked.
+    #[inline]
+    pub(in crate::link) fn parts(&self) -> (u8, &[u8]) {
+        self.state.parts(self.buffer.as_ref())
+    }
+
+    pub(in crate::link) fn sequence(&self) -> Sequence {
+        self.state.sequence
+    }
+
+    /// Corrects the counts for earlier frames that have passed after all.
+    #[cfg(feature = "std")]
+    pub(in crate::link) fn recount(&mut self, passed: u32, sequence: Sequence) {
+        self.state.passed = self.state.passed.wrapping_add(passed);
+        self.state.sequence = sequence;
     }
 
     /// The counts so far.

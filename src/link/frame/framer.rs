@@ -2,9 +2,9 @@
 
 use cobs::{EncoderState, PushResult};
 
-use super::{CHECK, HEADER, OVERHEAD, buffer_size, sequence};
+use super::{CHECK, HEADER, OVERHEAD, buffer_size};
 use crate::container::{Datum, Encoded};
-use crate::link::Channel;
+use crate::link::{Channel, resized, sequence};
 use crate::{Error, ErrorKind};
 
 /// Makes one frame at a time in its buffer, and keeps track of how much of it has been sent.
@@ -96,7 +96,7 @@ impl State {
         filled: Result<usize, Error>,
     ) -> Result<(), Error> {
         let too_small = |payload| Error::too_small(buffer_size(payload));
-        let len = filled.map_err(|error| error.needed().map_or(error, too_small))?;
+        let len = filled.map_err(|error| resized(error, buffer_size))?;
         let start = margin(buffer.len()) + 2;
         let [zero, rest @ ..] = buffer else { return Err(too_small(len)) };
         let end = len.saturating_add(start - 1 + HEADER + CHECK + 1);

@@ -17,11 +17,10 @@
 
 mod deframer;
 mod framer;
-mod sequence;
 
+pub use super::sequence::Stats;
 pub use deframer::Deframer;
 pub use framer::Framer;
-pub use sequence::Stats;
 
 /// The id and the sequence number.
 const HEADER: usize = 2;

@@ -1,0 +1,104 @@
+//! What a receiver reports.
+
+use core::fmt;
+
+use super::Request;
+use crate::resolve::ResolveError;
+use crate::schema::Cause;
+use crate::{Error, ErrorKind, Record, Schema};
+
+/// Something that arrived and passed its check.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'r> {
+    /// A record.
+    Record(Message<'r>),
+    /// The sender announced a schema that is new here, and its records can now be read.
+    Learned {
+        /// The sender's id for it.
+        id: u8,
+        /// Its digest.
+        digest: u64,
+        /// Its JSON.
+        text: &'r [u8],
+    },
+    /// The sender announced a schema whose records cannot be read here.
+    Refused {
+        /// The sender's id for it.
+        id: u8,
+        /// Why.
+        reason: Refusal,
+    },
+    /// A record of a refused schema, or one that did not resolve.
+    Unreadable {
+        /// The sender's id for its schema.
+        id: u8,
+        /// Why.
+        error: Error,
+    },
+    /// Work for the way back, if there is one: pass it to [`Sender::handle`](super::Sender::handle).
+    Request(Request),
+    /// The payload of a frame of [`Channel::RPC`](super::Channel::RPC).
+    Rpc(&'r [u8]),
+}
+
+/// A record, resolved to the receiver's own schema where the sender's differs.
+#[derive(Clone, Copy, Debug)]
+pub struct Message<'r> {
+    /// The sender's id for the schema.
+    pub id: u8,
+    /// The schema of `datum`.
+    pub schema: Schema<'r>,
+    /// The digest of `schema`.
+    pub digest: u64,
+    /// The bytes, which are yet to be checked by decoding them.
+    pub datum: &'r [u8],
+}
+
+impl<'r> Message<'r> {
+    /// Whether this is a `T`.
+    #[inline]
+    pub fn is<T: Record<'r>>(&self) -> bool {
+        self.digest == T::DIGEST
+    }
+
+    /// Decodes the record. It is an [`ErrorKind::Mismatch`] unless it [`is`](Self::is) a `T`.
+    #[inline]
+    pub fn decode<T: Record<'r>>(&self) -> Result<T, Error> {
+        if self.is::<T>() { T::decode(self.datum) } else { Err(Error::new(ErrorKind::Mismatch, 0)) }
+    }
+}
+
+/// Why an announced schema is of no use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The learner's memory is too small.
+    Memory {
+        /// The size that it would have taken to go on. The whole schema may need more.
+        needed: u32,
+    },
+    /// The text is no schema.
+    Invalid(Cause),
+    /// The text is not the schema whose key came with it.
+    Digest,
+    /// It resolves to no schema of the catalog. This is why not for the likeliest one.
+    Unresolved(Option<ResolveError>),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Memory { needed } => {
+                write!(f, "the memory for schemas is too small: at least {needed} bytes are needed")
+            }
+            Self::Invalid(cause) => write!(f, "the schema is invalid: {cause}"),
+            Self::Digest => f.write_str("the schema's digest does not match its key"),
+            Self::Unresolved(Some(error)) => write!(f, "the schema does not resolve: {error}"),
+            Self::Unresolved(None) => f.write_str("the catalog is empty"),
+        }
+    }
+}
+
+impl core::error::Error for Refusal {}

@@ -1,0 +1,172 @@
+//! Blocking and async ports. All state is in the sender or receiver, so a dropped future tears no
+//! frame and loses no byte.
+
+use core::fmt;
+
+use super::frame::Framer;
+use super::schemas::Class;
+use super::{Event, Receiver, Schemas, Sender};
+use crate::container::Datum;
+use crate::{Error, ErrorKind, Record};
+
+/// Why a call on a port failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum PortError<E> {
+    /// The port's own error. The next call goes on where this one stopped.
+    Io(E),
+    /// The port gives or takes no more bytes.
+    Closed,
+    /// The record did not encode. Nothing of it was sent.
+    Data(Error),
+}
+
+impl<E> From<Error> for PortError<E> {
+    fn from(error: Error) -> Self {
+        Self::Data(error)
+    }
+}
+
+impl<E: fmt::Display> fmt::Display for PortError<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Io(error) => error.fmt(f),
+            Self::Closed => f.write_str("the port is closed"),
+            Self::Data(error) => error.fmt(f),
+        }
+    }
+}
+
+impl<E: core::error::Error> core::error::Error for PortError<E> {}
+
+#[inline]
+fn progress<E>(result: Result<usize, E>) -> Result<usize, PortError<E>> {
+    match result.map_err(PortError::Io)? {
+        0 => Err(PortError::Closed),
+        len => Ok(len),
+    }
+}
+
+/// Bytes that were read from the port, and lie beyond the last event.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Unread {
+    bytes: [u8; 32],
+    start: u8,
+    end: u8,
+}
+
+impl Unread {
+    pub const EMPTY: Self = Self { bytes: [0; 32], start: 0, end: 0 };
+}
+
+impl<S: Schemas, B: AsRef<[u8]> + AsMut<[u8]>> Receiver<S, B> {
+    fn advance_unread(&mut self) -> Option<Class> {
+        loop {
+            let Unread { bytes, start, end } = &mut self.unread;
+            let mut input = bytes.get(usize::from(*start)..usize::from(*end))?;
+            let has_ended = self.deframer.feed(&mut input);
+            *start = end.wrapping_sub(input.len() as u8);
+            if !has_ended {
+                return None;
+            }
+            if let Some(class) = self.check() {
+                return Some(class);
+            }
+        }
+    }
+}
+
+/// Writes the adapters once, for `embedded-io` and with `async` and `.await` for its async twin.
+macro_rules! adapters {
+    ($io:ident, [$write:ident, $send:ident, $send_as:ident, $flush:ident, $receive:ident, $drain:ident]
+        $(, $async:tt, $await:tt)?) => {
+        impl<B: AsRef<[u8]> + AsMut<[u8]>> Framer<B> {
+            /// Writes what is [`unsent`](Self::unsent).
+            #[inline]
+            pub $($async)? fn $write<W: $io::Write>(
+                &mut self,
+                port: &mut W,
+            ) -> Result<(), PortError<W::Error>> {
+                while let unsent @ [_, ..] = self.unsent() {
+                    let len = progress(port.write(unsent)$(.$await)?)?;
+                    self.advance(len);
+                }
+                Ok(())
+            }
+        }
+
+        impl<B: AsRef<[u8]> + AsMut<[u8]>> Sender<'_, B> {
+            /// Writes any announcement that is due, and then the record. It does not flush the port.
+            ///
+            /// If the call fails or is dropped, the record is not sent at all or is finished by
+            /// the next call. A type that is not in the catalog is an [`ErrorKind::Mismatch`].
+            pub $($async)? fn $send<'r, W: $io::Write, T: Record<'r>>(
+                &mut self,
+                port: &mut W,
+                record: &T,
+            ) -> Result<(), PortError<W::Error>> {
+                self.$drain(port)$(.$await)??;
+                self.stage(None, record)?;
+                self.framer().$write(port)$(.$await)?
+            }
+
+            /// Sends any datum of the schema that has `id`.
+            pub $($async)? fn $send_as<W: $io::Write, D: Datum + ?Sized>(
+                &mut self,
+                port: &mut W,
+                id: u8,
+                datum: &D,
+            ) -> Result<(), PortError<W::Error>> {
+                self.$drain(port)$(.$await)??;
+                self.stage(Some(id), datum)?;
+                self.framer().$write(port)$(.$await)?
+            }
+
+            /// Writes any announcement or request that is due, and flushes the port.
+            pub $($async)? fn $flush<W: $io::Write>(
+                &mut self,
+                port: &mut W,
+            ) -> Result<(), PortError<W::Error>> {
+                self.$drain(port)$(.$await)??;
+                port.flush()$(.$await)?.map_err(PortError::Io)
+            }
+
+            #[inline]
+            $($async)? fn $drain<W: $io::Write>(
+                &mut self,
+                port: &mut W,
+            ) -> Result<(), PortError<W::Error>> {
+                while !self.framer().unsent().is_empty() || self.stage_due()? {
+                    self.framer().$write(port)$(.$await)??;
+                }
+                Ok(())
+            }
+        }
+
+        impl<S: Schemas, B: AsRef<[u8]> + AsMut<[u8]>> Receiver<S, B> {
+            /// Reads up to the next event. It may read ahead, so use it on one port only, and not
+            /// by turns with `feed` or `push`.
+            pub $($async)? fn $receive<R: $io::Read>(
+                &mut self,
+                port: &mut R,
+            ) -> Result<Event<'_>, PortError<R::Error>> {
+                loop {
+                    if let Some(class) = self.advance_unread() {
+                        return self.event(class).ok_or(Error::new(ErrorKind::Table, 0).into());
+                    }
+                    let len = progress(port.read(&mut self.unread.bytes)$(.$await)?)?;
+                    (self.unread.start, self.unread.end) = (0, len as u8);
+                }
+            }
+        }
+    };
+}
+
+adapters!(embedded_io, [write, send, send_as, flush, receive, drain]);
+#[cfg(feature = "embedded-io-async")]
+adapters!(
+    embedded_io_async,
+    [write_async, send_async, send_as_async, flush_async, receive_async, drain_async],
+    async,
+    await
+);

@@ -1,0 +1,174 @@
+//! Packets to records.
+
+use super::run::{self, Run};
+use super::{FIRST_PART, NEXT_PART};
+use crate::link::schemas::Class;
+use crate::link::sequence::{self, Unordered};
+use crate::link::{Event, Schemas, Stats};
+use crate::wire::write;
+
+/// A packet that equals one of this many before it is a repeat.
+const REMEMBERED: usize = 16;
+
+/// Finds the records in the packets of one sender.
+///
+/// `S` is a [`Catalog`](crate::link::Catalog) or a [`Learner`](crate::link::Learner).
+#[derive(Debug)]
+pub struct Unpacker<S, B> {
+    schemas: S,
+    state: State,
+    buffer: B,
+}
+
+#[derive(Debug)]
+struct State {
+    /// The hashes of the latest packets. Numbers alone would not do: a restart reuses them.
+    latest: [u32; REMEMBERED],
+    packets: u32,
+    order: Unordered,
+    split: Option<Split>,
+    damaged: u32,
+    oversized: u32,
+    needed: u32,
+}
+
+/// A run whose parts are arriving.
+#[derive(Clone, Copy, Debug)]
+struct Split {
+    /// The number of the packet that goes on with it.
+    next: u8,
+    have: usize,
+    /// Whether any part was no repeat.
+    is_new: bool,
+}
+
+impl<S: Schemas, B: AsMut<[u8]>> Unpacker<S, B> {
+    /// An unpacker that joins the parts of a split record in `buffer`: see
+    /// [`record_size`](super::record_size). A piece of an announcement is a datum of 64 bytes.
+    pub const fn new(schemas: S, buffer: B) -> Self {
+        let state = State {
+            latest: [0; REMEMBERED],
+            packets: 0,
+            order: Unordered::NEW,
+            split: None,
+            damaged: 0,
+            oversized: 0,
+            needed: 0,
+        };
+        Self { schemas, state, buffer }
+    }
+
+    /// Takes a packet, and gives what it holds or completes. A repeat gives nothing.
+    pub fn receive<'u>(&'u mut self, packet: &'u [u8]) -> Events<'u, S> {
+        let runs = self.state.receive(self.buffer.as_mut(), packet).unwrap_or_default();
+        Events { schemas: &mut self.schemas, state: &mut self.state, runs, current: None }
+    }
+
+    /// The counts so far. `damaged` and `oversized` count runs of records.
+    pub fn stats(&self) -> Stats {
+        let State { packets, order, damaged, oversized, needed, .. } = self.state;
+        let (lost, restarts) = (order.sequence.lost, order.sequence.restarts);
+        Stats { frames: packets, lost, damaged, oversized, needed, restarts }
+    }
+}
+
+impl State {
+    /// Returns whole runs.
+    fn receive<'u>(&mut self, buffer: &'u mut [u8], packet: &'u [u8]) -> Option<&'u [u8]> {
+        let (&number, content) = packet.split_first()?;
+        let is_new = !self.is_repeat(packet);
+        if is_new {
+            self.order.note(number);
+        }
+        // After a restart, a new record may well have some of its parts in common with an old one.
+        let (have, is_new, part) = match (content, self.split) {
+            ([FIRST_PART, part @ ..], split) if is_new || split.is_none() => (0, is_new, part),
+            ([NEXT_PART, part @ ..], Some(split)) if split.next == number => {
+                (split.have, is_new || split.is_new, part)
+            }
+            ([FIRST_PART | NEXT_PART, ..], _) => return None,
+            _ => return is_new.then_some(content),
+        };
+        self.split = None;
+        let len = have.saturating_add(part.len());
+        let fits = write::fixed(&mut buffer.get_mut(have..)?, part).is_ok();
+        let run = buffer.get(..if fits { len } else { have })?;
+        let size = run::declared_size(if have == 0 { part } else { run });
+        if !fits {
+            self.oversized = self.oversized.wrapping_add(1);
+            self.needed = self.needed.max(size.unwrap_or(0).max(len) as u32);
+            return None;
+        }
+        if size.is_none_or(|size| len < size) {
+            self.split = Some(Split { next: sequence::next(number), have: len, is_new });
+            return None;
+        }
+        // A stray part with the right number fails the run's check.
+        is_new.then_some(run)
+    }
+
+    fn is_repeat(&mut self, packet: &[u8]) -> bool {
+        // FNV-1a. A second CRC-32 would cancel the run's own, and be the same for all its contents.
+        let mix = |hash: u32, &byte: &u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        let sum = packet.iter().fold(0x811c_9dc5, mix);
+        let known = self.latest.get(..self.packets as usize).unwrap_or(&self.latest);
+        if known.contains(&sum) {
+            return true;
+        }
+        self.latest[self.packets as usize % REMEMBERED] = sum;
+        self.packets = self.packets.wrapping_add(1);
+        false
+    }
+}
+
+/// What one packet held. Take all of it, since announcements are learned on the way.
+#[derive(Debug)]
+#[must_use]
+pub struct Events<'u, S> {
+    schemas: &'u mut S,
+    state: &'u mut State,
+    runs: &'u [u8],
+    /// The run that has passed its check, with the items that are left.
+    current: Option<(Class, Run<'u>)>,
+}
+
+impl<S: Schemas> Events<'_, S> {
+    /// The next event.
+    #[expect(clippy::should_implement_trait, reason = "the event borrows from `self`")]
+    pub fn next(&mut self) -> Option<Event<'_>> {
+        loop {
+            let Some((class, run)) = &mut self.current else {
+                self.current = Some(self.next_run()?);
+                continue;
+            };
+            let restarts = self.state.order.sequence.restarts;
+            match (*class, run::take_item(&mut run.items)) {
+                (Class::Record(place), Some((datum, _))) => {
+                    return self.schemas.read(place, run.id, datum);
+                }
+                (Class::Announcement, Some((piece, _))) => {
+                    if self.schemas.learn(piece, restarts) {
+                        return self.schemas.news();
+                    }
+                }
+                _ => self.current = None,
+            }
+        }
+    }
+}
+
+impl<'u, S: Schemas> Events<'u, S> {
+    fn next_run(&mut self) -> Option<(Class, Run<'u>)> {
+        while !self.runs.is_empty() {
+            match Run::take(&mut self.runs) {
+                Some(run) => match Class::of(run.claimed()?, self.schemas) {
+                    Class::Unknown => {}
+                    class => return Some((class, run)),
+                },
+                None => self.runs = &[],
+            }
+            self.state.damaged = self.state.damaged.wrapping_add(1);
+        }
+        None
+    }
+}

@@ -1,0 +1,107 @@
+//! A byte stream to records.
+
+use super::frame::Deframer;
+use super::schemas::Class;
+use super::{Channel, Event, Request, Schemas, Stats};
+
+/// Finds records in a byte stream. It may join at any point, and is in step at the next frame.
+///
+/// `S` is a [`Catalog`](super::Catalog) or a [`Learner`](super::Learner).
+#[derive(Debug)]
+pub struct Receiver<S, B> {
+    pub(super) schemas: S,
+    /// How many frames have been of no known schema since the last one was learned.
+    unknown: u8,
+    #[cfg(feature = "embedded-io")]
+    pub(super) unread: super::io::Unread,
+    pub(super) deframer: Deframer<B>,
+}
+
+impl<S: Schemas, B: AsRef<[u8]> + AsMut<[u8]>> Receiver<S, B> {
+    /// A receiver that works in `buffer`: see [`buffer_size`](super::buffer_size). Leave room for
+    /// the larger records of a later schema.
+    pub const fn new(schemas: S, buffer: B) -> Self {
+        Self {
+            schemas,
+            unknown: 0,
+            #[cfg(feature = "embedded-io")]
+            unread: super::io::Unread::EMPTY,
+            deframer: Deframer::new(buffer),
+        }
+    }
+
+    /// Takes one byte, as from an interrupt.
+    #[inline]
+    pub fn push(&mut self, byte: u8) -> Option<Event<'_>> {
+        if !self.deframer.push(byte) {
+            return None;
+        }
+        let class = self.check()?;
+        self.event(class)
+    }
+
+    /// Takes bytes off `input` up to the next event. `None` means that all are used up.
+    #[inline]
+    pub fn feed(&mut self, input: &mut &[u8]) -> Option<Event<'_>> {
+        let class = self.advance(input)?;
+        self.event(class)
+    }
+
+    /// The counts so far.
+    pub fn stats(&self) -> Stats {
+        self.deframer.stats()
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self, input: &mut &[u8]) -> Option<Class> {
+        while self.deframer.feed(input) {
+            if let Some(class) = self.check() {
+                return Some(class);
+            }
+        }
+        None
+    }
+
+    /// Checks and counts the frame that just ended. It has an event if this gives its class.
+    #[inline]
+    pub(super) fn check(&mut self) -> Option<Class> {
+        let channel = self.deframer.claimed()?;
+        let class = Class::of(channel, &self.schemas);
+        if matches!(class, Class::Unknown) {
+            return (S::LEARNS && channel.id <= Channel::MAX_ID && self.should_ask())
+                .then_some(class);
+        }
+        self.deframer.open(channel);
+        if matches!(class, Class::Announcement) {
+            let restarts = self.deframer.sequence().restarts;
+            if !self.schemas.learn(self.deframer.parts().1, restarts) {
+                return None;
+            }
+            if matches!(self.schemas.news(), Some(Event::Learned { .. })) {
+                self.unknown = 0;
+            }
+        }
+        Some(class)
+    }
+
+    /// Backs off, since many frames may be under way before the answer.
+    fn should_ask(&mut self) -> bool {
+        self.unknown = if self.unknown == 63 { 32 } else { self.unknown.wrapping_add(1) };
+        self.unknown.is_power_of_two()
+    }
+
+    #[inline]
+    pub(super) fn event(&mut self, class: Class) -> Option<Event<'_>> {
+        let (channel, payload) = (self.deframer.claimed()?, self.deframer.parts().1);
+        match class {
+            Class::Record(place) => self.schemas.read(place, channel.id, payload),
+            Class::Announcement => self.schemas.news(),
+            Class::Request => {
+                let what = payload.first_chunk().map(Channel::from_bytes);
+                Some(Event::Request(Request::Announce(what)))
+            }
+            Class::Rpc => Some(Event::Rpc(payload)),
+            Class::Unknown => Some(Event::Request(Request::Ask(Some(channel)))),
+        }
+    }
+}

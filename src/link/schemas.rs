@@ -1,0 +1,82 @@
+//! What streams and packets both ask of a receiver's knowledge of schemas.
+
+use super::{Catalog, Channel, Event};
+
+/// What a receiver knows. A [`Catalog`] reads only its own schemas, and links no parser. A
+/// [`Learner`](super::Learner) reads what the sender announces, too.
+pub trait Schemas: Knowledge {}
+
+impl<T: Knowledge> Schemas for T {}
+
+/// Where the schema of a channel is kept.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// At this index of the catalog.
+    Own(usize),
+    /// At this offset in the learner's memory.
+    Learned(usize),
+}
+
+/// The methods of [`Schemas`], which only this crate can name.
+pub trait Knowledge {
+    const LEARNS: bool = false;
+
+    fn find(&self, channel: Channel) -> Option<Place>;
+
+    /// The event for a datum that passed its check under a channel that was found.
+    fn read<'r>(&'r mut self, place: Place, id: u8, datum: &'r [u8]) -> Option<Event<'r>>;
+
+    /// Takes the payload of an announcement, and returns whether there is [`news`](Self::news).
+    /// `restarts` is the count of the sender's restarts.
+    fn learn(&mut self, _payload: &[u8], _restarts: u32) -> bool {
+        false
+    }
+
+    fn news(&self) -> Option<Event<'_>> {
+        None
+    }
+}
+
+impl Knowledge for Catalog<'_> {
+    /// The key alone tells the schema, so the two ends need not agree on ids.
+    #[inline]
+    fn find(&self, channel: Channel) -> Option<Place> {
+        let mut topics = self.0.iter();
+        let index = topics.clone().position(|topic| topic.channel() == channel);
+        index
+            .or_else(|| topics.position(|topic| topic.channel().key == channel.key))
+            .map(Place::Own)
+    }
+
+    #[inline]
+    fn read<'r>(&'r mut self, place: Place, id: u8, datum: &'r [u8]) -> Option<Event<'r>> {
+        let Place::Own(index) = place else { return None };
+        Some(Event::Record(self.0.get(index)?.message(id, datum)))
+    }
+}
+
+/// What a payload is, going by the channel that it claims.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Class {
+    Record(Place),
+    Announcement,
+    Request,
+    Rpc,
+    /// Damaged, or of a schema that has not been announced.
+    Unknown,
+}
+
+impl Class {
+    #[inline]
+    pub fn of(channel: Channel, schemas: &impl Knowledge) -> Self {
+        match channel {
+            Channel { id: ..=Channel::MAX_ID, .. } => {
+                schemas.find(channel).map_or(Self::Unknown, Self::Record)
+            }
+            Channel::ANNOUNCEMENT => Self::Announcement,
+            Channel::REQUEST => Self::Request,
+            Channel::RPC => Self::Rpc,
+            _ => Self::Unknown,
+        }
+    }
+}
