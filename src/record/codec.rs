@@ -162,6 +162,28 @@ fn read_datum<'a>(value: &mut impl Value<'a>, input: &mut Reader<'a>) -> Step {
     if cfg!(fast) { value.read::<Plain>(input) } else { input.value::<Plain, _>(value) }
 }
 
+/// Encodes what `write` writes into the front of `buf`, and returns its length.
+#[inline]
+pub fn encode_with(
+    buf: &mut [u8],
+    write: impl FnOnce(&mut Writer<'_>) -> Step,
+) -> Result<usize, Error> {
+    let (size, mut out) = (buf.len(), Writer::new(buf));
+    let step = write(&mut out);
+    out.finish(step, size)
+}
+
+/// Decodes the values that fill `bytes` with `read`.
+#[inline]
+pub fn decode_with<'a>(
+    bytes: &'a [u8],
+    read: impl FnOnce(&mut Reader<'a>) -> Step,
+) -> Result<(), Error> {
+    let mut input = Reader::new(bytes);
+    let step = read(&mut input);
+    input.finish(step, bytes)
+}
+
 /// The methods of [`Record`] for a type that is a [`Value`].
 #[doc(hidden)]
 #[macro_export]

@@ -1,1 +1,67 @@
-//! Avro RPC.
+//! Avro RPC: typed calls between a device and any Avro peer.
+//!
+//! A [`Client`] and a [`Server`] are machines that do no I/O. Each is made of the generated
+//! [`Definition`] of a protocol, two buffers, and two choices:
+//!
+//! | Choice | Options |
+//! |---|---|
+//! | How messages cross the line | [`Stream`] on a reliable stream, [`Frames`] on a noisy line |
+//! | Which peers it understands | [`AnyVersion`], or [`SameVersion`], which links no parser |
+//!
+//! With the features `embedded-io` and `embedded-io-async`, `Server::serve` and `Connection` drive
+//! them over a port.
+
+mod any_version;
+mod call;
+mod caller;
+mod channel;
+mod client;
+#[cfg(feature = "embedded-io")]
+mod deadline;
+mod error;
+mod frames;
+mod handshake;
+mod mailbox;
+mod peer;
+#[cfg(feature = "embedded-io")]
+mod port;
+mod server;
+mod stream;
+
+pub use any_version::AnyVersion;
+pub use call::{Call, Fault};
+pub use caller::{AsyncCaller, Caller, Reply, read_error};
+pub use channel::{Framing, Io};
+pub use client::Client;
+#[cfg(feature = "embedded-io")]
+pub use deadline::{Deadline, DeadlineError};
+pub use error::{CallError, Error, PortError};
+pub use frames::Frames;
+pub use mailbox::{Encode, Fields};
+pub use peer::{Peer, SameVersion};
+#[cfg(feature = "embedded-io")]
+pub use port::Connection;
+pub use server::{Served, Server, Step};
+pub use stream::Stream;
+
+use crate::record::Map;
+use crate::schema::Protocol;
+
+/// The MD5 of a protocol's text.
+pub type Hash = [u8; 16];
+
+/// The metadata of a request or a response.
+pub type Meta<'a> = Map<'a, &'a str, &'a [u8]>;
+
+/// Our own protocol. `avrolet-build` generates one for each, as `Name::PROTOCOL`.
+#[derive(Clone, Copy, Debug)]
+pub struct Definition<'a> {
+    /// The JSON that a handshake sends.
+    pub text: &'a str,
+    /// The MD5 of `text`.
+    pub hash: &'a Hash,
+    /// The names of the one-way messages.
+    pub one_way: &'a [&'a str],
+    /// The table of `text`. Only [`AnyVersion`] links it.
+    pub table: Protocol<'a>,
+}

@@ -1,0 +1,115 @@
+//! One call, as a server sees it.
+
+use core::convert::Infallible;
+
+use super::mailbox::{Encode, Outbox, read_meta};
+use super::{Error, Meta};
+use crate::record::codec::{self, Reader, Step};
+
+/// How a server's method fails. `D` is what its message declares, and converts with `?`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Fault<D = Infallible> {
+    /// An error that the message declares.
+    Declared(D),
+    /// Any other failure. The client gets this text.
+    System(&'static str),
+}
+
+impl<D> From<D> for Fault<D> {
+    fn from(error: D) -> Self {
+        Self::Declared(error)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Answer {
+    /// A response or a declared error is in the buffer.
+    Value,
+    Failed(&'static str),
+    Refused(Error),
+}
+
+/// Where the answer to a call goes.
+pub(super) trait Responder: Send {
+    fn set_meta(&mut self, meta: Meta<'_>) -> Result<(), Error>;
+    fn set_value(&mut self, values: &[&dyn Encode]) -> Result<(), Error>;
+}
+
+fn too_large(needed: u32) -> Error {
+    Error::ResponseTooLarge { needed }
+}
+
+impl Responder for Outbox<'_> {
+    fn set_meta(&mut self, meta: Meta<'_>) -> Result<(), Error> {
+        Outbox::set_meta(self, meta, too_large)
+    }
+
+    fn set_value(&mut self, values: &[&dyn Encode]) -> Result<(), Error> {
+        self.append(values, too_large)
+    }
+}
+
+/// A request that waits for its answer. Pass it to the `dispatch` of a generated server trait.
+///
+/// If it is dropped with no answer, the client gets [`Error::Unanswered`].
+pub struct Call<'c> {
+    pub(super) name: &'c str,
+    pub(super) meta: &'c [u8],
+    pub(super) parameters: Result<&'c [u8], Error>,
+    pub(super) outbox: &'c mut dyn Responder,
+    pub(super) answer: &'c mut Answer,
+}
+
+impl<'c> Call<'c> {
+    /// The name of the message.
+    pub fn name(&self) -> &'c str {
+        self.name
+    }
+
+    /// The request's metadata.
+    pub fn meta(&self) -> Meta<'c> {
+        read_meta(&mut { self.meta }).unwrap_or_default()
+    }
+
+    /// Sets the response's metadata, which takes room in the response buffer.
+    pub fn set_meta(&mut self, meta: &[(&str, &[u8])]) -> Result<(), Error> {
+        self.outbox.set_meta(Meta::new(meta))
+    }
+
+    /// The parameters, as a record in the encoding of our own protocol.
+    pub fn parameters(&self) -> Result<&'c [u8], Error> {
+        self.parameters
+    }
+
+    /// Decodes the parameters with `read`.
+    #[inline]
+    pub fn read(&self, read: impl FnOnce(&mut Reader<'c>) -> Step) -> Result<(), Error> {
+        codec::decode_with(self.parameters?, read).map_err(Error::Data)
+    }
+
+    /// Answers with a response.
+    pub fn respond(self, response: &dyn Encode) {
+        self.answer_with(&[0], response);
+    }
+
+    /// Answers with a declared error: a branch, from 1 on, of the message's errors.
+    pub fn raise(self, error: &dyn Encode) {
+        self.answer_with(&[1], error);
+    }
+
+    /// Answers with a system error of this text.
+    pub fn fail(self, text: &'static str) {
+        *self.answer = Answer::Failed(text);
+    }
+
+    /// Answers with a system error that describes `error`.
+    pub fn refuse(self, error: Error) {
+        *self.answer = Answer::Refused(error);
+    }
+
+    fn answer_with(self, flag: &[u8], value: &dyn Encode) {
+        let written = self.outbox.set_value(&[&flag, value]);
+        *self.answer = written.map_or_else(Answer::Refused, |()| Answer::Value);
+    }
+}

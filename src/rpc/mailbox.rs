@@ -1,0 +1,229 @@
+//! The message that is being sent, and the one that is being received.
+
+use super::error::size;
+use super::{Error, Meta};
+use crate::record::codec::{self, Plain, Step, Writer};
+use crate::wire::{raw, write};
+
+/// Parameters, a response or an error that can be put in a message.
+pub trait Encode: Sync {
+    /// Writes it to the front of `buffer`, and gives its size.
+    fn encode_to(&self, buffer: &mut [u8]) -> Result<usize, crate::Error>;
+}
+
+/// Bytes that are Avro already.
+impl Encode for &[u8] {
+    fn encode_to(&self, buffer: &mut [u8]) -> Result<usize, crate::Error> {
+        let front = buffer.get_mut(..self.len()).ok_or(crate::Error::too_small(self.len()))?;
+        raw::copy(front, self);
+        Ok(self.len())
+    }
+}
+
+/// Values that a function writes one after another. Generated code makes these.
+pub struct Fields<F>(F);
+
+impl<F: Fn(&mut Writer<'_>) -> Step + Sync> Fields<F> {
+    /// The values that `write` writes.
+    pub fn new(write: F) -> Self {
+        Self(write)
+    }
+}
+
+impl<F: Fn(&mut Writer<'_>) -> Step + Sync> Encode for Fields<F> {
+    fn encode_to(&self, buffer: &mut [u8]) -> Result<usize, crate::Error> {
+        codec::encode_with(buffer, &self.0)
+    }
+}
+
+/// Room for a handshake without its text, and the start of a system error.
+const SMALL: usize = 48;
+
+/// A message in parts, so that the texts in it go out straight from flash.
+///
+/// In order: a handshake around the text of the protocol, then the caller's buffer, which has the
+/// metadata and the value, and then a system error or a ping.
+pub struct Outbox<'a> {
+    small: [u8; SMALL],
+    /// Where the three parts of `small` end.
+    ends: [u8; 3],
+    protocol: &'a [u8],
+    buffer: &'a mut [u8],
+    meta_len: usize,
+    len: usize,
+    /// Whether the buffer is in the message. A client keeps its request there through a ping.
+    pub with_buffer: bool,
+    pub tail: &'static [u8],
+}
+
+/// The parts of the message that an [`Outbox`] holds itself.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    BeforeProtocol,
+    AfterProtocol,
+    AfterBuffer,
+}
+
+impl<'a> Outbox<'a> {
+    pub fn new(buffer: &'a mut [u8]) -> Self {
+        Self {
+            small: [0; SMALL],
+            ends: [0; 3],
+            protocol: &[],
+            buffer,
+            meta_len: 0,
+            len: 0,
+            with_buffer: false,
+            tail: &[],
+        }
+    }
+
+    /// Makes the message empty, and keeps what the buffer holds.
+    pub fn clear(&mut self) {
+        (self.ends, self.protocol, self.with_buffer, self.tail) = ([0; 3], &[], false, &[]);
+    }
+
+    /// Adds to a slot. Slots are filled in order.
+    pub fn push(&mut self, slot: Slot, bytes: &[u8]) {
+        let start = usize::from(self.ends[2]);
+        raw::copy(self.small.get_mut(start..).unwrap_or_default(), bytes);
+        let end = start.wrapping_add(bytes.len()).min(SMALL) as u8;
+        self.ends.iter_mut().skip(slot as usize).for_each(|it| *it = end);
+    }
+
+    pub fn push_len(&mut self, slot: Slot, len: usize) {
+        let mut bytes = [0; 10];
+        let mut rest = bytes.as_mut_slice();
+        let _ = write::len(&mut rest, len);
+        let used = 10usize.wrapping_sub(rest.len());
+        self.push(slot, bytes.get(..used).unwrap_or_default());
+    }
+
+    pub fn push_protocol(&mut self, text: &'a str) {
+        self.push_len(Slot::BeforeProtocol, text.len());
+        self.protocol = text.as_bytes();
+    }
+
+    /// Puts `meta` at the front of the buffer. After an error there is none.
+    pub fn set_meta(&mut self, meta: Meta<'_>, too_large: fn(u32) -> Error) -> Result<(), Error> {
+        self.clear_meta();
+        self.append(&[&Fields::new(|out| out.value::<Plain>(&meta))], too_large)?;
+        self.meta_len = self.len;
+        Ok(())
+    }
+
+    pub fn clear_meta(&mut self) {
+        (self.meta_len, self.len) = (0, 0);
+    }
+
+    /// Replaces what follows the metadata. After an error nothing does.
+    pub fn append(
+        &mut self,
+        values: &[&dyn Encode],
+        too_large: fn(u32) -> Error,
+    ) -> Result<(), Error> {
+        self.len = self.meta_len;
+        let mut end = self.meta_len;
+        for value in values {
+            let len = match value.encode_to(self.buffer.get_mut(end..).unwrap_or_default()) {
+                Ok(len) => len,
+                Err(error) => error.needed().ok_or(Error::Data(error))?,
+            };
+            end = end.saturating_add(len);
+        }
+        if end > self.buffer.len() {
+            return Err(too_large(size(end)));
+        }
+        self.len = end;
+        Ok(())
+    }
+
+    /// Adds the buffer to the message.
+    pub fn push_buffer(&mut self) {
+        if self.meta_len == 0 {
+            self.push(Slot::AfterProtocol, &[0]);
+        }
+        self.with_buffer = true;
+    }
+
+    fn parts(&self) -> [&[u8]; 6] {
+        let [first, second, third] = self.ends.map(usize::from);
+        let small = |start, end| self.small.get(start..end).unwrap_or_default();
+        let len = if self.with_buffer { self.len } else { 0 };
+        let buffer = self.buffer.get(..len).unwrap_or_default();
+        [
+            small(0, first),
+            self.protocol,
+            small(first, second),
+            buffer,
+            small(second, third),
+            self.tail,
+        ]
+    }
+
+    pub fn len(&self) -> usize {
+        let buffer = if self.with_buffer { self.len } else { 0 };
+        (usize::from(self.ends[2]) + self.protocol.len() + self.tail.len()).saturating_add(buffer)
+    }
+
+    /// The message from `offset` to the end of a part. It is empty only at the message's end.
+    pub fn piece(&self, mut offset: usize) -> &[u8] {
+        for part in self.parts() {
+            match offset.checked_sub(part.len()) {
+                Some(beyond) => offset = beyond,
+                None => return part.get(offset..).unwrap_or_default(),
+            }
+        }
+        &[]
+    }
+}
+
+/// As much of a message as fits the caller's buffer, and the length of all of it.
+pub struct Inbox<'a> {
+    buffer: &'a mut [u8],
+    len: usize,
+}
+
+impl<'a> Inbox<'a> {
+    pub fn new(buffer: &'a mut [u8]) -> Self {
+        Self { buffer, len: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    pub fn room(&mut self) -> &mut [u8] {
+        self.buffer.get_mut(self.len..).unwrap_or_default()
+    }
+
+    /// Counts bytes, whether or not they were put in the [`room`](Self::room).
+    pub fn grow(&mut self, count: usize) {
+        self.len = self.len.saturating_add(count);
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.buffer.get(..self.len).unwrap_or(self.buffer)
+    }
+
+    /// The last `count` of [`bytes`](Self::bytes).
+    pub fn last(&self, count: usize) -> &[u8] {
+        self.bytes().get(self.bytes().len().wrapping_sub(count)..).unwrap_or_default()
+    }
+
+    /// The length of a message that did not fit.
+    pub fn overflow(&self) -> Option<u32> {
+        (self.len > self.buffer.len()).then(|| size(self.len))
+    }
+}
+
+/// Takes metadata off the front of `input`.
+pub fn read_meta<'a>(input: &mut &'a [u8]) -> Result<Meta<'a>, Error> {
+    if let [0, rest @ ..] = *input {
+        *input = rest;
+        return Ok(Meta::default());
+    }
+    let meta;
+    (meta, *input) = codec::decode_prefix(input).map_err(Error::Data)?;
+    Ok(meta)
+}

@@ -1,0 +1,146 @@
+//! Driving the machines over `embedded-io` and `embedded-io-async`.
+
+use embedded_io::ErrorKind;
+
+use super::{
+    Call, CallError, Caller, Client, Encode, Error, Framing, Io, Meta, Peer, PortError, Reply,
+    Served, Server, Step,
+};
+
+/// Makes sense of what a port said. `expects_bytes` is false for a flush.
+fn moved<E: embedded_io::Error>(
+    expects_bytes: bool,
+    result: Result<usize, E>,
+) -> Result<usize, PortError<E>> {
+    match result {
+        Ok(0) if expects_bytes => Err(PortError::Closed),
+        Ok(count) => Ok(count),
+        Err(error) => match error.kind() {
+            ErrorKind::Interrupted if expects_bytes => Ok(0),
+            ErrorKind::TimedOut => Err(PortError::TimedOut),
+            _ => Err(PortError::Io(error)),
+        },
+    }
+}
+
+fn in_step<E>(served: Served) -> Result<Served, PortError<E>> {
+    if served == Served::OutOfStep { Err(PortError::OutOfStep) } else { Ok(served) }
+}
+
+/// A [`Client`] and its port, for a generated client. It is a [`Caller`] if the port blocks, and an
+/// [`AsyncCaller`](super::AsyncCaller) if it is async.
+///
+/// A blocking call times out when the port does: see [`Deadline`](super::Deadline).
+pub struct Connection<'a, F, P, T> {
+    /// The machine.
+    pub client: Client<'a, F, P>,
+    /// The port. After it is replaced, call [`Client::reset`].
+    pub port: T,
+}
+
+impl<'a, F: Framing, P: Peer<'a>, T> Connection<'a, F, P, T> {
+    /// Joins the two. It sends nothing until the first call.
+    pub const fn new(client: Client<'a, F, P>, port: T) -> Self {
+        Self { client, port }
+    }
+
+    /// Sets the metadata of all later requests.
+    ///
+    /// It is [`Error::Busy`] while a [`Stream`](super::Stream) has a call to finish that timed out.
+    pub fn set_meta(&mut self, meta: &[(&str, &[u8])]) -> Result<(), Error> {
+        self.client.abandon();
+        self.client.set_meta(meta)
+    }
+
+    /// The metadata of the last response.
+    pub fn meta(&self) -> Meta<'_> {
+        self.client.meta()
+    }
+}
+
+/// The adapters, which differ only in `async` and `.await`.
+macro_rules! adapters {
+    ($io:ident, $caller:path, $transfer:ident, $finish:ident, $serve:ident, $handler:ident,
+        $doc:literal, [$($async:tt)?], [$($await:tt)*]) => {
+        $($async)? fn $transfer<T: $io::Read + $io::Write>(
+            port: &mut T,
+            io: Io<'_>,
+        ) -> Result<usize, PortError<T::Error>> {
+            match io {
+                Io::Write(bytes) => moved(true, port.write(bytes)$($await)*),
+                Io::Flush => moved(false, port.flush()$($await)*.map(|()| 0)),
+                Io::Read(room) => moved(true, port.read(room)$($await)*),
+            }
+        }
+
+        $($async)? fn $finish<'a, F: Framing, P: Peer<'a>, T: $io::Read + $io::Write>(
+            Connection { client, port }: &mut Connection<'a, F, P, T>,
+        ) -> Result<(), PortError<T::Error>> {
+            while let Some(io) = client.step() {
+                let count = $transfer(port, io)$($await)*?;
+                client.advance(count);
+            }
+            Ok(())
+        }
+
+        impl<'a, F: Framing, P: Peer<'a>, T: $io::Read + $io::Write> $caller
+            for Connection<'a, F, P, T>
+        {
+            type Error = T::Error;
+
+            $($async)? fn call(
+                &mut self,
+                name: &str,
+                parameters: &dyn Encode,
+            ) -> Result<Reply<'_>, CallError<'static, T::Error>> {
+                self.client.abandon();
+                $finish(self)$($await)*?;
+                self.client.start(name, parameters)?;
+                $finish(self)$($await)*?;
+                Ok(self.client.reply(name)?)
+            }
+        }
+
+        impl<'a, F: Framing, P: Peer<'a>> Server<'a, F, P> {
+            /// Reads one request from `port`, gives any call in it to `handler`, and answers.
+            ///
+            #[doc = $doc]
+            pub $($async)? fn $serve<T: $io::Read + $io::Write>(
+                &mut self,
+                port: &mut T,
+                mut handler: impl $handler(Call<'_>),
+            ) -> Result<Served, PortError<T::Error>> {
+                loop {
+                    match self.step() {
+                        Step::Io(io) => {
+                            let count = $transfer(port, io)$($await)*?;
+                            self.advance(count);
+                        }
+                        Step::Call(call) => handler(call)$($await)*,
+                        Step::Done(served) => return in_step(served),
+                    }
+                }
+            }
+        }
+    };
+}
+
+adapters!(
+    embedded_io,
+    Caller,
+    transfer,
+    finish,
+    serve,
+    FnMut,
+    "After a time-out or another error of the port, the next call goes on from the same place.",
+    [],
+    []
+);
+
+#[cfg(feature = "embedded-io-async")]
+adapters!(
+    embedded_io_async, super::AsyncCaller, transfer_async, finish_async, serve_async, AsyncFnMut,
+    "If the future is dropped, the next goes on from the same place, provided that the port's own \
+     futures lose nothing. A handler that was dropped is not run again: its client gets an error.",
+    [async], [.await]
+);

@@ -1,0 +1,125 @@
+//! Avro's own framing: buffers, each after its length in four bytes, until one that is empty.
+
+use super::channel::{Framing, Progress, Role, Sealed};
+use super::error::size;
+use super::mailbox::{Inbox, Outbox};
+
+const LENGTH: usize = 4;
+
+/// The framing of the specification, for a stream that neither loses nor changes bytes.
+///
+/// It never reads past the end of a message. A call that was given up is finished, and its response
+/// dropped, before the next one starts.
+#[derive(Clone, Debug)]
+pub struct Stream {
+    stateful: bool,
+    /// How many bytes of a message and its framing are written, while one is being sent.
+    sent: Option<usize>,
+    /// The length that is being written or read, or what does not fit the inbox.
+    spare: [u8; 16],
+    length_read: usize,
+    /// The bytes of the current buffer that are still to come.
+    left: u32,
+    in_message: bool,
+}
+
+impl Stream {
+    /// For a connection with one handshake: Java's `SocketTransceiver` and `SocketServer`.
+    pub const fn stateful() -> Self {
+        Self::new(true)
+    }
+
+    /// For a handshake in every call: the bodies of HTTP requests and responses.
+    pub const fn stateless() -> Self {
+        Self::new(false)
+    }
+
+    const fn new(stateful: bool) -> Self {
+        Self { stateful, sent: None, spare: [0; 16], length_read: 0, left: 0, in_message: false }
+    }
+
+    fn length(&mut self) -> &mut [u8; LENGTH] {
+        &mut self.spare.as_chunks_mut().0[0]
+    }
+}
+
+impl Framing for Stream {}
+
+impl Sealed for Stream {
+    fn is_stateful(&self) -> bool {
+        self.stateful
+    }
+
+    fn reset(&mut self) {
+        *self = Self::new(self.stateful);
+    }
+
+    fn send(&mut self, _: Role) {
+        self.sent = Some(0);
+    }
+
+    fn abandon(&mut self) -> bool {
+        self.sent.take_if(|sent| *sent == 0).is_some()
+    }
+
+    fn poll(&mut self, _: Role, outbox: &Outbox<'_>, inbox: &mut Inbox<'_>) -> Progress {
+        if let Some(sent) = self.sent {
+            let len = outbox.len();
+            *self.length() = size(len).to_be_bytes();
+            // The length of an empty message is its end too.
+            let framing = if len == 0 { LENGTH } else { 2 * LENGTH };
+            if sent < len.saturating_add(framing) {
+                return Progress::Write;
+            }
+            self.sent = None;
+            return Progress::Sent;
+        }
+        if self.length_read == LENGTH {
+            if !self.in_message {
+                inbox.clear();
+            }
+            (self.length_read, self.left) = (0, u32::from_be_bytes(*self.length()));
+            self.in_message = self.left != 0;
+            if !self.in_message {
+                return Progress::Received;
+            }
+        }
+        Progress::Read
+    }
+
+    fn output<'a>(&'a self, outbox: &'a Outbox<'_>) -> &'a [u8] {
+        let sent = self.sent.unwrap_or(0);
+        let Some(offset) = sent.checked_sub(LENGTH) else {
+            return self.spare.get(sent..LENGTH).unwrap_or_default();
+        };
+        match offset.checked_sub(outbox.len()) {
+            None => outbox.piece(offset),
+            Some(beyond) => [0; LENGTH].get(beyond..).unwrap_or_default(),
+        }
+    }
+
+    fn wrote(&mut self, count: usize) {
+        self.sent = self.sent.map(|sent| sent.saturating_add(count));
+    }
+
+    fn room<'a>(&'a mut self, inbox: &'a mut Inbox<'_>) -> &'a mut [u8] {
+        if self.left == 0 {
+            return self.spare.get_mut(self.length_read..LENGTH).unwrap_or_default();
+        }
+        let room = match inbox.room() {
+            [] => &mut self.spare,
+            room => room,
+        };
+        let len = room.len().min(usize::try_from(self.left).unwrap_or(usize::MAX));
+        room.get_mut(..len).unwrap_or_default()
+    }
+
+    fn filled(&mut self, count: usize, inbox: &mut Inbox<'_>) {
+        if self.left == 0 {
+            self.length_read += count;
+        } else {
+            self.left = self.left.saturating_sub(size(count));
+            inbox.grow(count);
+        }
+    }
+}
