@@ -56,7 +56,7 @@ pub fn check(ty: &Type, items: &[Item<'_>], input: &mut &[u8]) -> Result<(), Mis
             Body::Union(branches) => {
                 check(&branches[read::index(input)? as usize].ty, items, input)?;
             }
-            Body::Wrapper(_) | Body::Recursive => {}
+            Body::Wrapper(_) | Body::Recursive | Body::Rpc { .. } => {}
         },
     }
     Ok(())

@@ -39,6 +39,7 @@ impl Facts {
                 Self::any(branches.iter().map(|it| Self::of(&it.ty, name, items)))
             }
             Body::Wrapper(ty) => Self::of(ty, name, items),
+            Body::Rpc { .. } => Self::plain(0, 0, 1),
             Body::Recursive => {
                 Self { max_size: Err(format!("{name} is recursive")), ..Self::plain(0, 0, 1) }
             }

@@ -15,6 +15,7 @@ mod error;
 mod facts;
 mod model;
 mod names;
+mod rpc;
 mod source;
 mod tables;
 mod text;
@@ -25,6 +26,7 @@ use std::{env, fs};
 use attributes::{Attribute, Setting};
 pub use error::Error;
 use model::Model;
+pub use rpc::ProtocolInfo;
 use source::Notes;
 pub use source::Source;
 #[cfg(feature = "idl")]
@@ -146,7 +148,8 @@ impl Builder {
                 borrows: item.facts.borrows,
             })
         });
-        Ok(Generated { rust, types: types.collect(), warnings: model.warnings })
+        let protocols = model.services.iter().map(|service| service.info.clone()).collect();
+        Ok(Generated { rust, types: types.collect(), protocols, warnings: model.warnings })
     }
 
     fn set(mut self, field: &str, attribute: Attribute, value: impl ToString) -> Self {
@@ -176,6 +179,8 @@ pub struct Generated {
     pub rust: String,
     /// Each type that has a schema of its own.
     pub types: Vec<TypeInfo>,
+    /// Each protocol.
+    pub protocols: Vec<ProtocolInfo>,
     /// Attributes that had no effect, each with its place.
     pub warnings: Vec<String>,
 }

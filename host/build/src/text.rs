@@ -11,6 +11,7 @@ use crate::source::Notes;
 pub struct Printer<'s, 'n> {
     notes: &'n Notes<'n>,
     keep_docs: bool,
+    errors: bool,
     defined: HashSet<&'s str>,
 }
 
@@ -18,7 +19,12 @@ type Members = Vec<(String, String)>;
 
 impl<'s, 'n> Printer<'s, 'n> {
     pub fn new(notes: &'n Notes<'n>, keep_docs: bool) -> Self {
-        Self { notes, keep_docs, defined: HashSet::new() }
+        Self { notes, keep_docs, errors: false, defined: HashSet::new() }
+    }
+
+    /// Prints an `error` as one, as a protocol needs. Elsewhere it is a `record`.
+    pub fn with_errors(self) -> Self {
+        Self { errors: true, ..self }
     }
 
     /// A type that this printer has defined before is printed as its name.
@@ -26,7 +32,7 @@ impl<'s, 'n> Printer<'s, 'n> {
         self.ty(schema, "")
     }
 
-    fn ty(&mut self, schema: Schema<'s>, namespace: &'s str) -> String {
+    pub fn ty(&mut self, schema: Schema<'s>, namespace: &'s str) -> String {
         let kind = schema.kind();
         if kind == Kind::Union {
             return list(schema.branches().map(|branch| self.ty(branch, namespace)));
@@ -51,10 +57,9 @@ impl<'s, 'n> Printer<'s, 'n> {
             let is_keyword = KEYWORDS.split(' ').any(|keyword| keyword == short);
             return string(if namespace == outer && !is_keyword { short } else { schema.name() });
         }
-        let mut members: Members = vec![
-            ("type".into(), string(schema.kind().name())),
-            ("name".into(), string(schema.short_name())),
-        ];
+        let kind = if self.errors && schema.is_error() { "error" } else { schema.kind().name() };
+        let mut members: Members =
+            vec![("type".into(), string(kind)), ("name".into(), string(schema.short_name()))];
         if namespace != outer {
             members.push(("namespace".into(), string(namespace)));
         }
@@ -75,7 +80,7 @@ impl<'s, 'n> Printer<'s, 'n> {
         object(members)
     }
 
-    fn field(&mut self, field: Field<'s>, namespace: &'s str) -> String {
+    pub fn field(&mut self, field: Field<'s>, namespace: &'s str) -> String {
         let ty = self.ty(field.schema(), namespace);
         let mut members = vec![("name".into(), string(field.name())), ("type".into(), ty)];
         self.add_others(&mut members, field.schema().id(), Part::Field, &[]);
@@ -118,18 +123,18 @@ fn minify(json: Json<'_>) -> String {
     }
 }
 
-fn list(items: impl Iterator<Item = String>) -> String {
+pub fn list(items: impl Iterator<Item = String>) -> String {
     format!("[{}]", items.collect::<Vec<_>>().join(","))
 }
 
-fn object(members: Members) -> String {
+pub fn object(members: Members) -> String {
     let members: Vec<_> =
         members.iter().map(|(key, value)| format!("{}:{value}", string(key))).collect();
     format!("{{{}}}", members.join(","))
 }
 
 /// It is ASCII, so that no reader can get the encoding wrong.
-fn string(text: &str) -> String {
+pub fn string(text: &str) -> String {
     let escape = |unit: u16| match u8::try_from(unit) {
         Ok(byte @ (b'"' | b'\\')) => format!("\\{}", char::from(byte)),
         Ok(byte @ b' '..=b'~') => char::from(byte).into(),

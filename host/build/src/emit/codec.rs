@@ -130,7 +130,7 @@ impl Module<'_> {
             Body::Wrapper(ty) => {
                 newtype(&self.blank(), &format!("value::<{}, _>", self.form_or_plain(ty)))
             }
-            Body::Recursive => unreachable!("a recursive type has no values"),
+            Body::Recursive | Body::Rpc { .. } => unreachable!("it has no values"),
         }
     }
 

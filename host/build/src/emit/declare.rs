@@ -11,7 +11,7 @@ impl Module<'_> {
         let mut code = self.heading(item);
         let name = format!("{}{}", item.ident, lifetime(item));
         let default = match &item.body {
-            Body::Recursive => {
+            Body::Recursive | Body::Rpc { .. } => {
                 code.add(format!("pub enum {name} {{}}"));
                 return code;
             }

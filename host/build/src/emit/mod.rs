@@ -1,6 +1,6 @@
 //! Writing the model as Rust.
 
-mod code;
+pub mod code;
 mod codec;
 mod declare;
 mod types;
@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use code::Code;
 
 use crate::Builder;
-use crate::model::{Item, Model};
+use crate::model::{Body, Item, Model};
 use crate::names::{Case, Names};
 use crate::tables::Tables;
 
@@ -50,9 +50,9 @@ fn statics(suffix: &str, rows: &[[u8; 8]], pool: &[u8]) -> Code {
 }
 
 /// One module while it is written.
-struct Module<'m> {
-    items: &'m [Item<'m>],
-    model: &'m Model<'m>,
+pub struct Module<'m> {
+    pub items: &'m [Item<'m>],
+    pub model: &'m Model<'m>,
     tables: &'m Tables,
     options: &'m Builder,
     path: Vec<String>,
@@ -82,7 +82,11 @@ impl<'m> Module<'m> {
         let mut body = Code::default();
         let mut children = BTreeSet::new();
         for (item, entry) in self.items.iter().zip(&self.tables.entries) {
-            if item.module == self.path {
+            if let Body::Rpc { service, role } = item.body
+                && item.module == self.path
+            {
+                body.add("").append(self.protocol_item(item, service, role));
+            } else if item.module == self.path {
                 body.add("").append(self.declaration(item));
                 body.add("").append(self.implementations(item, entry.as_ref()));
             } else if item.module.starts_with(&self.path) {
@@ -103,7 +107,7 @@ impl<'m> Module<'m> {
     }
 
     /// How to name `::avrolet::PATH` here: by its last part, unless the schema has taken that.
-    fn import(&self, path: &str) -> String {
+    pub fn import(&self, path: &str) -> String {
         let (full, name) = (format!("::avrolet::{path}"), path.rsplit("::").next().unwrap_or(path));
         if self.own.contains(name) {
             return full;
@@ -112,12 +116,12 @@ impl<'m> Module<'m> {
         name.to_owned()
     }
 
-    fn codec(&self, name: &str) -> String {
+    pub fn codec(&self, name: &str) -> String {
         self.import(&format!("record::codec::{name}"))
     }
 
     /// How to name something of Rust's prelude here.
-    fn prelude(&self, name: &str) -> String {
+    pub fn prelude(&self, name: &str) -> String {
         let prefix = if self.own.contains(name) { "::core::prelude::v1::" } else { "" };
         format!("{prefix}{name}")
     }

@@ -6,7 +6,7 @@ use super::{Module, code};
 use crate::model::{Body, Item, Type};
 
 impl Module<'_> {
-    pub(super) fn ty(&self, ty: &Type) -> String {
+    pub fn ty(&self, ty: &Type) -> String {
         let record = |name: &str| self.import(&format!("record::{name}"));
         let heapless = || self.import("heapless");
         let form_parameter = |items| self.form(items).map_or(String::new(), |it| format!(", {it}"));
@@ -68,7 +68,7 @@ impl Module<'_> {
         }
     }
 
-    pub(super) fn form_or_plain(&self, ty: &Type) -> String {
+    pub fn form_or_plain(&self, ty: &Type) -> String {
         self.form(ty).unwrap_or_else(|| self.codec("Plain"))
     }
 

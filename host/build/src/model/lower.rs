@@ -25,7 +25,7 @@ pub fn all<'s>(
     let mut lowering = Lowering {
         notes,
         settings,
-        model: Model { items: Vec::new(), warnings: Vec::new() },
+        model: Model { items: Vec::new(), services: Vec::new(), warnings: Vec::new() },
         named: HashMap::new(),
         recursive: HashMap::new(),
         fields: HashSet::new(),
@@ -34,7 +34,9 @@ pub fn all<'s>(
         lowering.named(schema)?;
     }
     for (document, source) in documents.iter().zip(notes.sources) {
-        if let Document::Schema(schema) = document
+        if let Document::Protocol(protocol) = document {
+            lowering.protocol(protocol)?;
+        } else if let Document::Schema(schema) = document
             && !schema.kind().is_named()
             && !source.is_list_of_types()
         {
@@ -53,10 +55,10 @@ pub fn all<'s>(
     }
 }
 
-struct Lowering<'s, 'n, 't> {
-    notes: &'n Notes<'t>,
+pub struct Lowering<'s, 'n, 't> {
+    pub notes: &'n Notes<'t>,
     settings: &'n [Setting],
-    model: Model<'s>,
+    pub model: Model<'s>,
     /// The item of each named type that is done.
     named: HashMap<&'s str, usize>,
     recursive: HashMap<&'s str, bool>,
@@ -65,7 +67,7 @@ struct Lowering<'s, 'n, 't> {
 }
 
 impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
-    fn named(&mut self, schema: Schema<'s>) -> Result<usize, Error> {
+    pub fn named(&mut self, schema: Schema<'s>) -> Result<usize, Error> {
         if let Some(&index) = self.named.get(schema.name()) {
             return Ok(index);
         }
@@ -85,7 +87,7 @@ impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
                 scope.leave(0, &mut self.model.warnings)?;
                 Body::Fixed { size: schema.size().unwrap_or(0), logical }
             }
-            _ => Body::Record(self.fields(schema)?),
+            _ => Body::Record(self.fields(schema, schema.name(), schema.namespace())?),
         };
         let index = self.push(schema.name(), schema.namespace(), body);
         let item = &mut self.model.items[index];
@@ -108,15 +110,20 @@ impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
         Ok(())
     }
 
-    fn fields(&mut self, record: Schema<'s>) -> Result<Vec<Field<'s>>, Error> {
+    pub fn fields(
+        &mut self,
+        record: Schema<'s>,
+        name: &str,
+        namespace: &'s str,
+    ) -> Result<Vec<Field<'s>>, Error> {
         let names: Vec<_> = record.fields().map(|field| field.name()).collect();
         let idents = Names::default().assign(Case::Snake, &names);
         let mut fields = Vec::new();
         for (field, ident) in record.fields().zip(idents) {
             let spot = self.notes.get(field.schema().id(), Part::Field);
-            let mut scope = self.scope(format!("{}.{}", record.name(), field.name()));
+            let mut scope = self.scope(format!("{name}.{}", field.name()));
             scope.enter(spot);
-            let ty = self.ty(field.schema(), record.namespace(), &mut scope)?;
+            let ty = self.ty(field.schema(), namespace, &mut scope)?;
             scope.leave(0, &mut self.model.warnings)?;
             if let Some((mut default, spot)) =
                 field.default().zip(spot.and_then(|it| it.get("default")))
@@ -132,7 +139,7 @@ impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
         Ok(fields)
     }
 
-    fn ty(
+    pub fn ty(
         &mut self,
         schema: Schema<'s>,
         namespace: &'s str,
@@ -184,7 +191,7 @@ impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
         Ok(Type::Item(self.push(&scope.field, namespace, body)))
     }
 
-    fn is_recursive(&mut self, schema: Schema<'s>) -> bool {
+    pub fn is_recursive(&mut self, schema: Schema<'s>) -> bool {
         if !schema.kind().is_named() {
             return mentions(schema).into_iter().any(|inner| self.is_recursive(inner));
         }
@@ -198,12 +205,12 @@ impl<'s, 'n, 't> Lowering<'s, 'n, 't> {
         recursive
     }
 
-    fn scope(&mut self, field: String) -> Scope<'n, 't> {
+    pub fn scope(&mut self, field: String) -> Scope<'n, 't> {
         self.fields.insert(field.clone());
         Scope::new(self.notes, self.settings, field)
     }
 
-    fn push(&mut self, name: &str, namespace: &'s str, body: Body<'s>) -> usize {
+    pub fn push(&mut self, name: &str, namespace: &'s str, body: Body<'s>) -> usize {
         self.model.items.push(Item {
             schema: None,
             avro_name: name.to_owned(),

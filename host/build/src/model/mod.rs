@@ -1,6 +1,6 @@
 //! The Rust types that stand for a set of schemas.
 
-mod lower;
+pub mod lower;
 mod naming;
 
 use avrolet::Schema;
@@ -9,11 +9,13 @@ use avrolet::schema::Documents;
 use crate::Error;
 use crate::attributes::Setting;
 use crate::facts::Facts;
+use crate::rpc::{Role, Service};
 use crate::source::Notes;
 
 /// Each item comes after those that it holds.
 pub struct Model<'s> {
     pub items: Vec<Item<'s>>,
+    pub services: Vec<Service<'s>>,
     pub warnings: Vec<String>,
 }
 
@@ -65,6 +67,11 @@ pub enum Body<'s> {
     Wrapper(Type),
     /// It contains itself, or a type that does, and so has only a table.
     Recursive,
+    /// The definition, a client or a server of one of [`Model::services`].
+    Rpc {
+        service: usize,
+        role: Role,
+    },
 }
 
 pub struct Field<'s> {
