@@ -1,0 +1,16 @@
+//! The generated code that the RPC tests call.
+#![no_std]
+
+/// The first version of the meter's protocol.
+pub mod old {
+    avrolet::include_schemas!("old.rs");
+    pub use lab::*;
+}
+
+/// The second version.
+pub mod new {
+    avrolet::include_schemas!("new.rs");
+    pub use lab::*;
+}
+
+avrolet::include_schemas!("other.rs");
