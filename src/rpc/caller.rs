@@ -27,7 +27,7 @@ impl<'a> Reply<'a> {
         match self {
             Self::Response(bytes) => {
                 let mut value = T::blank();
-                codec::decode_with(bytes, |input| input.value::<F>(&mut value))
+                codec::decode_with(bytes, |input| input.value::<F, _>(&mut value))
                     .map_err(Error::Data)?;
                 Ok(value)
             }
@@ -53,7 +53,7 @@ impl<'a> Reply<'a> {
 #[inline]
 pub fn read_error<'a, T: Value<'a>>(input: &mut Reader<'a>) -> Result<T, ErrorKind> {
     let mut error = T::blank();
-    input.value::<Plain>(&mut error).map(|()| error)
+    input.value::<Plain, _>(&mut error).map(|()| error)
 }
 
 /// Makes calls and blocks until they are answered. `Connection` is one.

@@ -102,7 +102,7 @@ impl<'a, F: Framing, P: Peer<'a>> Client<'a, F, P> {
                 return Err(Error::OneWay);
             }
         }
-        let name = Fields::new(|out| out.value::<Plain>(&name));
+        let name = Fields::new(|out| out.value::<Plain, _>(&name));
         self.channel.outbox.append(&[&name, parameters], too_large)?;
         self.send(if self.stray_errors && !self.one_way {
             Phase::Draining

@@ -107,7 +107,7 @@ impl<'a> Outbox<'a> {
     /// Puts `meta` at the front of the buffer. After an error there is none.
     pub fn set_meta(&mut self, meta: Meta<'_>, too_large: fn(u32) -> Error) -> Result<(), Error> {
         self.clear_meta();
-        self.append(&[&Fields::new(|out| out.value::<Plain>(&meta))], too_large)?;
+        self.append(&[&Fields::new(|out| out.value::<Plain, _>(&meta))], too_large)?;
         self.meta_len = self.len;
         Ok(())
     }

@@ -45,7 +45,7 @@ impl Module<'_> {
         let out = if method.parameters.is_empty() { "_" } else { "out" };
         code.add(format!("let call = {fields}::new(|{out}| {{"));
         code.add_all(method.parameters.iter().map(|parameter| {
-            format!("out.value::<{}>(&{})?;", self.form_or_plain(&parameter.ty), parameter.ident)
+            format!("out.value::<{}, _>(&{})?;", self.form_or_plain(&parameter.ty), parameter.ident)
         }));
         code.add(format!("{ok}(())\n}});"));
         code.add(format!(

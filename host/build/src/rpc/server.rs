@@ -67,7 +67,7 @@ impl Module<'_> {
         let input = if method.parameters.is_empty() { "_" } else { "input" };
         code.add(format!("let read = call.read(|{input}| {{"));
         code.add_all(numbered().map(|(at, parameter)| {
-            format!("input.value::<{}>(&mut p{at})?;", self.form_or_plain(&parameter.ty))
+            format!("input.value::<{}, _>(&mut p{at})?;", self.form_or_plain(&parameter.ty))
         }));
         code.add(format!(
             "{ok}(())\n}});\nif let {err}(error) = read {{\nreturn call.refuse(error);\n}}"
@@ -82,7 +82,7 @@ impl Module<'_> {
         let form = self.form_or_plain(&method.response);
         code.add(format!("match &{run} {{"));
         code.add(format!(
-            "{ok}(value) => call.respond(&{fields}::new(|out| out.value::<{form}>(value))),"
+            "{ok}(value) => call.respond(&{fields}::new(|out| out.value::<{form}, _>(value))),"
         ));
         code.add(format!("{err}({fault}::System(text)) => call.fail(text),"));
         for (branch, variant) in self.error_branches(method) {
