@@ -168,9 +168,9 @@ pub fn encode_with(
     buf: &mut [u8],
     write: impl FnOnce(&mut Writer<'_>) -> Step,
 ) -> Result<usize, Error> {
-    let (size, mut out) = (buf.len(), Writer::new(buf));
+    let mut out = Writer::new(buf);
     let step = write(&mut out);
-    out.finish(step, size)
+    out.finish(step).map(<[u8]>::len)
 }
 
 /// Decodes the values that fill `bytes` with `read`.
