@@ -8,7 +8,9 @@ use crate::schema::Kind;
 pub(super) fn set_flags(writer: Schema<'_>, steps: &mut [StepBytes]) {
     let ids = 0..steps.len() as u16;
     for id in ids.clone() {
-        set(steps, id, Step::VERBATIM, true);
+        let kind = writer.node(get(steps, id).writer).kind();
+        let primitive = if kind.is_primitive() { kind as u8 } else { 0 };
+        set(steps, id, Step::VERBATIM | primitive << Step::PRIMITIVE_SHIFT, true);
     }
     while ids.clone().rev().fold(false, |changed, id| {
         let verbatim = get(steps, id).has(Step::VERBATIM) && is_verbatim(writer, steps, id);

@@ -98,11 +98,11 @@ fn expand(
             return Ok(());
         };
         reader = reader.node(reader.row().member(index));
-        step.branch = index;
+        (step.branch, step.flags) = (index, Step::BRANCHED);
     }
     (step.op, step.link) = match (check_types(writer, reader), writer.kind()) {
         (Err(reason), _) => {
-            step.reader = reader.id();
+            (step.reader, step.flags) = (reader.id(), 0);
             (op::FAIL, reason as u16)
         }
         (_, Kind::Enum) => {
@@ -119,7 +119,7 @@ fn expand(
             steps.push(Step::new(op::DRAFT, writer, reader, repeat))?;
             (op::REPEATED, repeat)
         }
-        (_, kind) if kind == reader.kind() => (op::SAME, kind as u16),
+        (_, kind) if kind == reader.kind() => (op::SAME, 0),
         _ => (op::PROMOTE, reader.kind() as u16),
     };
     Ok(())

@@ -3,7 +3,7 @@
 use super::Plan;
 use super::step::{NONE, Step, op};
 use crate::schema::{Field, Kind};
-use crate::stream::decoder::Machine;
+use crate::stream::reading::Machine;
 use crate::stream::{self, Budget, DEFAULT_DEPTH, Decode, Event, Frame};
 use crate::{Error, ErrorKind, Schema};
 

@@ -21,6 +21,7 @@ mod build;
 pub mod compat;
 mod decoder;
 mod matching;
+mod memory;
 mod mismatch;
 #[cfg(feature = "std")]
 mod owned;

@@ -1,7 +1,8 @@
 //! Running a plan over a whole datum, to get the reader's bytes.
 
 use super::Plan;
-use super::step::{NONE, Step, op};
+use super::memory::Memory;
+use super::step::{NONE, Step, StepBytes, op};
 use crate::schema::row::Row;
 use crate::schema::{Field, Kind};
 use crate::stream::scanner::Cursor;
@@ -50,13 +51,14 @@ impl<'p> Rewriter<'p> {
         let datum = input.get(..u32::MAX as usize).unwrap_or(input);
         let mut run = Run {
             plan: &self.plan,
+            fault: Error::new(ErrorKind::Table, 0),
             input: datum,
             cursor: Cursor::new(datum, self.budget),
             copied: 0,
-            memory: Memory { written: 0, top: buffer.len(), bytes: buffer },
+            memory: Memory::new(buffer),
             depth_left: self.max_depth,
         };
-        run.run()?;
+        run.run().map_err(|Stop| run.fault)?;
         let (written, cursor) = (run.memory.written, run.cursor);
         *input = input.get(cursor.offset()..).unwrap_or_default();
         self.budget = cursor.finish().1;
@@ -64,73 +66,8 @@ impl<'p> Rewriter<'p> {
     }
 }
 
-/// The caller's buffer: output grows from its front, and a stack of 32-bit cells from its end.
-struct Memory<'b> {
-    bytes: &'b mut [u8],
-    written: usize,
-    top: usize,
-}
-
-impl Memory<'_> {
-    const CELL: usize = 4;
-
-    #[inline(always)]
-    fn free(&mut self) -> &mut [u8] {
-        self.bytes.get_mut(self.written..self.top).unwrap_or_default()
-    }
-
-    /// The error for `wanted` more bytes than are in use.
-    #[cold]
-    fn lack(&self, wanted: usize) -> Error {
-        let used = self.bytes.len().saturating_sub(self.top.saturating_sub(self.written));
-        Error::too_small(used.saturating_add(wanted))
-    }
-
-    #[inline(always)]
-    fn put(
-        &mut self,
-        size: impl FnOnce() -> usize,
-        put: impl FnOnce(&mut &mut [u8]) -> Result<(), ErrorKind>,
-    ) -> Result<(), Error> {
-        let top = self.top;
-        let mut out = self.free();
-        match put(&mut out) {
-            Ok(()) => self.written = top.wrapping_sub(out.len()),
-            Err(_) => return Err(self.lack(size())),
-        }
-        Ok(())
-    }
-
-    fn put_bytes(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.put(|| bytes.len(), |out| write::fixed(out, bytes))
-    }
-
-    /// Writes an index or a count.
-    fn put_count(&mut self, count: usize) -> Result<(), Error> {
-        self.put(|| size::long(count as i64), |out| write::len(out, count))
-    }
-
-    #[inline(always)]
-    fn push(&mut self, cells: usize) -> Result<(), Error> {
-        let top = self.top.checked_sub(cells * Self::CELL).filter(|&top| top >= self.written);
-        self.top = top.ok_or_else(|| self.lack(cells * Self::CELL))?;
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn pop(&mut self, cells: usize) {
-        self.top = self.top.wrapping_add(cells * Self::CELL);
-    }
-
-    /// Sets a cell, counted from the top of the stack, and returns what it held.
-    #[inline(always)]
-    fn swap(&mut self, cell: usize, value: usize) -> usize {
-        let at = self.bytes.get_mut(self.top.wrapping_add(cell * Self::CELL)..);
-        at.and_then(|at| at.first_chunk_mut()).map_or(0, |cell| {
-            u32::from_le_bytes(core::mem::replace(cell, (value as u32).to_le_bytes())) as usize
-        })
-    }
-}
+/// Says that the error is in `Run::fault`. A result then fits in a register.
+struct Stop;
 
 struct Run<'r, 'd, 'b> {
     plan: &'r Plan<'r>,
@@ -141,58 +78,90 @@ struct Run<'r, 'd, 'b> {
     copied: usize,
     memory: Memory<'b>,
     depth_left: u16,
+    fault: Error,
 }
 
+/// Each method that takes a step runs it and returns the next. They stay out of line, since one
+/// large function would keep little in registers.
 impl<'d> Run<'_, 'd, '_> {
-    fn run(&mut self) -> Result<(), Error> {
-        let mut id = 0;
+    #[inline(never)]
+    fn run(&mut self) -> Result<(), Stop> {
+        let (steps, mut id) = (self.plan.steps, 0);
         while id != NONE {
-            let step = Step::get(self.plan.steps, id).map_err(|kind| Error::new(kind, 0))?;
-            if let Some(branch) = step.reader_branch() {
+            let bytes = steps.get(usize::from(id)).ok_or(Stop)?;
+            let step = Step::from_bytes(bytes);
+            if step.has(Step::BRANCHED) {
                 self.flush()?;
-                self.memory.put_count(branch.into())?;
+                self.put_count(step.branch.into())?;
             }
-            id = if step.has(Step::VERBATIM) {
-                self.skip(step).map(|()| step.next)?
-            } else {
-                self.flush()?;
-                let next = self.change(step)?;
-                self.copied = self.cursor.offset();
-                next
+            if step.has(Step::VERBATIM) {
+                self.skip(bytes)?;
+                id = step.next;
+                continue;
+            }
+            self.flush()?;
+            id = match step.op {
+                op::PROMOTE => self.promote(bytes)?,
+                op::ENUM | op::UNION => self.choose(bytes)?,
+                op::RECORD => self.call(bytes)?,
+                op::END => {
+                    let next = self.memory.swap(step.link, 0);
+                    self.memory.pop(step.link);
+                    self.depth_left = self.depth_left.wrapping_add(1);
+                    next as u16
+                }
+                op::REPEATED | op::REPEAT | op::KEY => self.repeat(bytes)?,
+                op::DROP => self.skip(bytes).map(|()| step.next)?,
+                op::DEFAULT => self.default(bytes)?,
+                op::DEFER => self.defer(bytes)?,
+                op::REWIND | op::RESUME => {
+                    let offset = self.memory.swap(step.branch, self.cursor.offset());
+                    self.cursor.rest = self.input.get(offset..).unwrap_or_default();
+                    step.next
+                }
+                _ => return Err(self.fail(ErrorKind::Unresolved, step.writer)),
             };
+            self.copied = self.cursor.offset();
         }
         self.flush()
     }
 
+    #[cold]
+    fn fail(&mut self, kind: ErrorKind, node: u16) -> Stop {
+        self.fault = self.cursor.error(kind, node);
+        Stop
+    }
+
+    /// Fails for want of `wanted` more bytes than are in use.
+    #[cold]
+    fn lack(&mut self, wanted: usize) -> Stop {
+        self.fault = Error::too_small(self.memory.used().saturating_add(wanted));
+        Stop
+    }
+
     #[inline(always)]
-    fn flush(&mut self) -> Result<(), Error> {
+    fn flush(&mut self) -> Result<(), Stop> {
+        if self.copied == self.cursor.offset() { Ok(()) } else { self.copy() }
+    }
+
+    #[inline(never)]
+    fn copy(&mut self) -> Result<(), Stop> {
         let end = self.cursor.offset();
-        match core::mem::replace(&mut self.copied, end) {
-            start if start == end => Ok(()),
-            start => self.memory.put_bytes(self.input.get(start..end).unwrap_or_default()),
-        }
+        let start = core::mem::replace(&mut self.copied, end);
+        self.put_bytes(self.input.get(start..end).unwrap_or_default())
     }
 
-    /// Checks and passes the writer's value.
     #[inline(always)]
-    fn skip(&mut self, step: Step) -> Result<(), Error> {
-        match (step.op, Kind::from_code(step.link as u8)) {
-            (op::SAME, Some(Kind::Int)) => self.read(step, read::int).map(drop),
-            (op::SAME, Some(Kind::Float)) => self.read(step, read::float).map(drop),
-            _ => self.scan(step.writer),
-        }
+    fn put_bytes(&mut self, bytes: &[u8]) -> Result<(), Stop> {
+        self.memory.put(|out| write::fixed(out, bytes)).map_err(|_| self.lack(bytes.len()))
     }
 
-    fn scan(&mut self, node: u16) -> Result<(), Error> {
-        let stack: &mut [Frame] = self.memory.free().as_chunks_mut().0;
-        let levels = stack.len();
-        self.cursor.skip(self.plan.writer.rows, node, stack).map_err(|error| {
-            if error.kind() == ErrorKind::TooDeep && levels < u16::MAX.into() {
-                self.memory.lack((levels + 1) * size_of::<Frame>())
-            } else {
-                error
-            }
-        })
+    /// Writes an index or a count.
+    #[inline(never)]
+    fn put_count(&mut self, count: usize) -> Result<(), Stop> {
+        self.memory
+            .put(|out| write::len(out, count))
+            .map_err(|_| self.lack(size::long(count as i64)))
     }
 
     #[inline(always)]
@@ -200,109 +169,134 @@ impl<'d> Run<'_, 'd, '_> {
         &mut self,
         step: Step,
         read: impl FnOnce(&mut &'d [u8]) -> Result<T, ErrorKind>,
-    ) -> Result<T, Error> {
-        read(&mut self.cursor.rest).map_err(|kind| self.cursor.error(kind, step.writer))
+    ) -> Result<T, Stop> {
+        read(&mut self.cursor.rest).map_err(|kind| self.fail(kind, step.writer))
     }
 
-    /// Runs a step that does more than copy, and returns the next.
+    /// Checks and passes the writer's value.
     #[inline(always)]
-    fn change(&mut self, step: Step) -> Result<u16, Error> {
-        let (link, mark) = (usize::from(step.link), usize::from(step.branch));
-        match step.op {
-            op::PROMOTE => self.promote(step)?,
-            op::ENUM => {
-                let symbol = Step::get(self.plan.steps, self.choose(step)?).unwrap_or_default();
-                if symbol.op != op::SYMBOL {
-                    return Err(self.cursor.error(ErrorKind::Unresolved, symbol.writer));
-                }
-                self.memory.put_count(symbol.link.into())?;
+    fn skip(&mut self, step: &StepBytes) -> Result<(), Stop> {
+        let step = Step::from_bytes(step);
+        match step.primitive() {
+            Some(kind) => {
+                self.cursor.skip_primitive(kind).map_err(|kind| self.fail(kind, step.writer))
             }
-            op::UNION => return self.choose(step),
-            op::RECORD => {
-                let fail = |kind| self.cursor.error(kind, step.writer);
-                self.depth_left =
-                    self.depth_left.checked_sub(1).ok_or_else(|| fail(ErrorKind::TooDeep))?;
-                self.cursor.spend().map_err(|kind| self.cursor.error(kind, step.writer))?;
-                let begin = Step::get(self.plan.steps, step.link).unwrap_or_default();
-                self.memory.push(usize::from(begin.link) + 1)?;
-                self.memory.swap(begin.link.into(), step.next.into());
-                return Ok(begin.next);
-            }
-            op::END => {
-                let next = self.memory.swap(link, 0);
-                self.memory.pop(link + 1);
-                self.depth_left = self.depth_left.saturating_add(1);
-                return Ok(next as u16);
-            }
-            op::REPEATED => {
-                self.memory.push(1)?;
-                self.memory.swap(0, 0);
-                return Ok(step.link);
-            }
-            op::REPEAT => {
-                let mut left = self.memory.swap(0, 0);
-                if left == 0 {
-                    left = self.read(step, read::block)?;
-                    self.memory.put_count(left)?;
-                }
-                if left > 0 {
-                    self.memory.swap(0, left - 1);
-                    return Ok(step.link);
-                }
-                self.memory.pop(1);
-            }
-            op::KEY => {
-                self.read(step, read::string)?;
-                self.flush()?;
-            }
-            op::DROP => self.scan(step.writer)?,
-            op::DEFAULT => {
-                let default = Field(self.plan.reader.node(step.reader)).default();
-                let default =
-                    default.ok_or_else(|| self.cursor.error(ErrorKind::Table, step.writer))?;
-                self.memory.put_bytes(default)?;
-            }
-            op::DEFER => {
-                self.memory.swap(mark, self.cursor.offset());
-                // Text is checked and the budget is charged once, when the field is read again.
-                let before = self.cursor;
-                self.cursor.check_text = false;
-                self.scan(step.writer)?;
-                (self.cursor.budget, self.cursor.check_text) = (before.budget, true);
-            }
-            op::REWIND | op::RESUME => {
-                let offset = self.memory.swap(mark, self.cursor.offset());
-                self.cursor.rest = self.input.get(offset..).unwrap_or_default();
-            }
-            _ => return Err(self.cursor.error(ErrorKind::Unresolved, step.writer)),
+            None => self.scan(step.writer),
         }
+    }
+
+    /// The free part of the buffer serves as the stack.
+    #[inline(never)]
+    fn scan(&mut self, node: u16) -> Result<(), Stop> {
+        let stack: &mut [Frame] = self.memory.free().as_chunks_mut().0;
+        let levels = stack.len();
+        self.cursor.skip(self.plan.writer.rows, node, stack).map_err(|error| {
+            if error.kind() == ErrorKind::TooDeep && levels < u16::MAX.into() {
+                return self.lack((levels + 1) * size_of::<Frame>());
+            }
+            self.fault = error;
+            Stop
+        })
+    }
+
+    #[inline(never)]
+    fn defer(&mut self, bytes: &StepBytes) -> Result<u16, Stop> {
+        let step = Step::from_bytes(bytes);
+        self.memory.swap(step.branch, self.cursor.offset());
+        // Text is checked and the budget is charged once, when the field is read again.
+        let budget = self.cursor.budget;
+        self.cursor.check_text = false;
+        self.skip(bytes)?;
+        (self.cursor.budget, self.cursor.check_text) = (budget, true);
         Ok(step.next)
     }
 
-    /// Reads the index of a symbol or branch, and returns its step.
-    fn choose(&mut self, step: Step) -> Result<u16, Error> {
-        let rows = self.plan.writer.rows;
-        let index =
-            self.read(step, |input| Row::get(rows, step.writer)?.read_index(rows, input))?;
-        Ok(step.link.wrapping_add(index))
+    #[inline(never)]
+    fn default(&mut self, step: &StepBytes) -> Result<u16, Stop> {
+        let step = Step::from_bytes(step);
+        self.put_bytes(Field(self.plan.reader.node(step.reader)).default().ok_or(Stop)?)?;
+        Ok(step.next)
     }
 
-    fn promote(&mut self, step: Step) -> Result<(), Error> {
-        let to_float = step.link == Kind::Float as u16;
-        let whole = match self.plan.writer.node(step.writer).kind() {
-            Kind::Int => self.read(step, read::int)?.into(),
-            Kind::Long => self.read(step, read::long)?,
-            Kind::Float => {
-                let value = self.read(step, read::float)?;
-                return self.memory.put(|| 8, |out| write::double(out, value.into()));
+    #[inline(never)]
+    fn call(&mut self, step: &StepBytes) -> Result<u16, Stop> {
+        let step = Step::from_bytes(step);
+        let depth_left = self.depth_left.checked_sub(1);
+        self.depth_left = depth_left.ok_or_else(|| self.fail(ErrorKind::TooDeep, step.writer))?;
+        self.cursor.spend().map_err(|kind| self.fail(kind, step.writer))?;
+        let begin = Step::get(self.plan.steps, step.link).map_err(|_| Stop)?;
+        self.memory.push(begin.link, step.next.into()).map_err(|wanted| self.lack(wanted))?;
+        Ok(begin.next)
+    }
+
+    #[inline(never)]
+    fn repeat(&mut self, step: &StepBytes) -> Result<u16, Stop> {
+        let step = Step::from_bytes(step);
+        match step.op {
+            op::REPEATED => self.memory.push(0, 0).map_err(|wanted| self.lack(wanted))?,
+            op::KEY => {
+                return self.read(step, read::string).and_then(|_| self.copy()).map(|()| step.next);
             }
-            Kind::Bytes => return self.read(step, read::string).and_then(|_| self.flush()),
-            _ => return self.read(step, read::bytes).and_then(|_| self.flush()),
-        };
-        if to_float {
-            self.memory.put(|| 4, |out| write::float(out, whole as f32))
-        } else {
-            self.memory.put(|| 8, |out| write::double(out, whole as f64))
+            _ => {
+                let mut left = self.memory.swap(0, 0);
+                if left == 0 {
+                    left = self.read(step, read::block)?;
+                    self.put_count(left)?;
+                }
+                if left == 0 {
+                    self.memory.pop(0);
+                    return Ok(step.next);
+                }
+                self.memory.swap(0, left - 1);
+            }
         }
+        Ok(step.link)
+    }
+
+    /// Reads the index of a symbol or branch.
+    #[inline(never)]
+    fn choose(&mut self, step: &StepBytes) -> Result<u16, Stop> {
+        let (step, rows) = (Step::from_bytes(step), self.plan.writer.rows);
+        let index =
+            self.read(step, |input| Row::get(rows, step.writer)?.read_index(rows, input))?;
+        let chosen = step.link.wrapping_add(index);
+        match Step::get(self.plan.steps, chosen) {
+            Ok(symbol) if symbol.op == op::SYMBOL => {
+                self.put_count(symbol.link.into()).map(|()| step.next)
+            }
+            _ => Ok(chosen),
+        }
+    }
+
+    #[inline(never)]
+    fn promote(&mut self, step: &StepBytes) -> Result<u16, Stop> {
+        let step = Step::from_bytes(step);
+        let to_float = step.link == Kind::Float as u16;
+        match step.primitive() {
+            Some(Kind::Int) if to_float => {
+                self.read(step, read::int).and_then(|it| self.put_float(it as f32))
+            }
+            Some(Kind::Int) => self.read(step, read::int).and_then(|it| self.put_double(it.into())),
+            Some(Kind::Long) if to_float => {
+                self.read(step, read::long).and_then(|it| self.put_float(it as f32))
+            }
+            Some(Kind::Long) => {
+                self.read(step, read::long).and_then(|it| self.put_double(it as f64))
+            }
+            Some(Kind::Float) => {
+                self.read(step, read::float).and_then(|it| self.put_double(it.into()))
+            }
+            Some(Kind::Bytes) => self.read(step, read::string).and_then(|_| self.copy()),
+            _ => self.read(step, read::bytes).and_then(|_| self.copy()),
+        }?;
+        Ok(step.next)
+    }
+
+    fn put_float(&mut self, value: f32) -> Result<(), Stop> {
+        self.memory.put(|out| write::float(out, value)).map_err(|_| self.lack(4))
+    }
+
+    fn put_double(&mut self, value: f64) -> Result<(), Stop> {
+        self.memory.put(|out| write::double(out, value)).map_err(|_| self.lack(8))
     }
 }

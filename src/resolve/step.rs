@@ -4,15 +4,16 @@
 //! Each pair of records has one block of steps, which every use calls, so recursion is a loop.
 
 use crate::ErrorKind;
+use crate::schema::Kind;
 
 /// As `next`, the end of the datum. As `branch`, no branch.
 pub(super) const NONE: u16 = u16::MAX;
 
 pub(super) type StepBytes = [u8; 12];
 
-/// What a step does. Those up to `Union` read one value of the writer.
+/// What a step does.
 pub(super) mod op {
-    /// A primitive or fixed that stays the kind in `link`.
+    /// A primitive or fixed that stays as it is.
     pub const SAME: u8 = 0;
     /// A number or text that becomes the kind in `link`.
     pub const PROMOTE: u8 = 1;
@@ -68,6 +69,9 @@ impl Step {
     pub const VERBATIM: u8 = 1;
     /// Every datum comes by this step.
     pub const CERTAIN: u8 = 2;
+    /// The value goes into the reader's `branch`.
+    pub const BRANCHED: u8 = 4;
+    pub const PRIMITIVE_SHIFT: u8 = 5;
 
     pub fn new(op: u8, writer: u16, reader: u16, next: u16) -> Self {
         Self { op, flags: 0, writer, reader, link: 0, branch: NONE, next }
@@ -75,11 +79,22 @@ impl Step {
 
     #[inline(always)]
     pub fn get(steps: &[StepBytes], id: u16) -> Result<Self, ErrorKind> {
-        let &[op, flags, w0, w1, r0, r1, l0, l1, b0, b1, n0, n1] =
-            steps.get(usize::from(id)).ok_or(ErrorKind::Table)?;
-        let half = |low, high| u16::from_le_bytes([low, high]);
-        let (writer, reader, link) = (half(w0, w1), half(r0, r1), half(l0, l1));
-        Ok(Self { op, flags, writer, reader, link, branch: half(b0, b1), next: half(n0, n1) })
+        steps.get(usize::from(id)).map(Self::from_bytes).ok_or(ErrorKind::Table)
+    }
+
+    #[inline(always)]
+    pub fn from_bytes(bytes: &StepBytes) -> Self {
+        let half = |at: usize| bytes.as_chunks().0.get(at).copied().map_or(0, u16::from_le_bytes);
+        let [op, flags, ..] = *bytes;
+        Self {
+            op,
+            flags,
+            writer: half(1),
+            reader: half(2),
+            link: half(3),
+            branch: half(4),
+            next: half(5),
+        }
     }
 
     pub fn set(self, steps: &mut [StepBytes], id: u16) {
@@ -98,6 +113,12 @@ impl Step {
     /// The reader's branch that comes before this step's value.
     #[inline(always)]
     pub fn reader_branch(self) -> Option<u16> {
-        (self.op <= op::UNION && self.branch != NONE).then_some(self.branch)
+        self.has(Self::BRANCHED).then_some(self.branch)
+    }
+
+    /// The writer's kind, if it is a primitive that takes bytes. It saves a look at the table.
+    #[inline(always)]
+    pub fn primitive(self) -> Option<Kind> {
+        Kind::from_code(self.flags >> Self::PRIMITIVE_SHIFT).filter(|&kind| kind != Kind::Null)
     }
 }

@@ -120,7 +120,7 @@ impl Row {
     #[inline(always)]
     pub fn read_index(self, rows: &[[u8; 8]], input: &mut &[u8]) -> Result<u16, ErrorKind> {
         let mut rest = *input;
-        let index = self.check_index(rows, read::int(&mut rest)? as u32)?;
+        let index = self.check_index(rows, read::index(&mut rest)?)?;
         *input = rest;
         Ok(index)
     }

@@ -256,7 +256,7 @@ impl<'a> Field<'a> {
 }
 
 pub(crate) fn text(bytes: &[u8]) -> &str {
-    str::from_utf8(bytes).unwrap_or_default()
+    crate::wire::raw::text(bytes).unwrap_or_default()
 }
 
 /// A full name's namespace and short name.

@@ -89,7 +89,7 @@ impl<'d> Event<'d> {
     /// The same event, borrowing `data` in place of what it borrows now.
     pub(crate) fn borrowing<'e>(self, data: &'e [u8]) -> Event<'e> {
         let text = |text: Text<'_>| Text {
-            borrowed: str::from_utf8(data).unwrap_or_default(),
+            borrowed: crate::schema::view::text(data),
             joined: text.joined,
             remaining: text.remaining,
         };

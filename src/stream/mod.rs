@@ -23,14 +23,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub(crate) mod decoder;
+mod decoder;
 mod encoder;
 mod event;
 #[cfg(feature = "embedded-io")]
 mod io;
 mod limits;
 mod order;
+pub(crate) mod reading;
 pub(crate) mod scanner;
+mod writing;
 
 pub use decoder::{Decode, Decoder};
 pub use encoder::{Encoder, Pushed};

@@ -2,7 +2,7 @@
 
 use core::cmp::Ordering;
 
-use super::decoder::Machine;
+use super::reading::Machine;
 use super::{DEFAULT_DEPTH, Event, Frame, Nesting};
 use crate::schema::Order;
 use crate::{Error, ErrorKind, Schema};

@@ -84,15 +84,38 @@ impl<'d> Cursor<'d> {
     }
 
     /// Checks and passes one value of type `node`.
+    #[inline(always)]
     pub fn skip(&mut self, rows: &[[u8; 8]], node: u16, stack: &mut [Frame]) -> Result<(), Error> {
-        // A local copy lives in registers.
-        let (mut cursor, mut at) = (*self, Nesting::new(node));
-        let result = cursor.walk(rows, &mut at, stack);
-        *self = cursor;
-        result.map_err(|kind| self.error(kind, at.slot))
+        let mut at = Nesting::new(node);
+        self.walk(rows, &mut at, stack).map_err(|kind| self.error(kind, at.slot))
     }
 
-    #[inline(always)]
+    /// Checks and passes a value of a primitive `kind` other than null.
+    #[cfg_attr(fast, inline(always))]
+    pub fn skip_primitive(&mut self, kind: Kind) -> Result<(), ErrorKind> {
+        match kind {
+            Kind::Int => read::int(&mut self.rest).map(drop),
+            Kind::Float => read::float(&mut self.rest).map(drop),
+            Kind::Double => read::double(&mut self.rest).map(drop),
+            Kind::Boolean => read::boolean(&mut self.rest).map(drop),
+            Kind::Long => self.apart(|this| read::long(&mut this.rest).map(drop)),
+            Kind::String if self.check_text => {
+                self.apart(|this| read::string(&mut this.rest).map(drop))
+            }
+            _ => self.apart(|this| read::bytes(&mut this.rest).map(drop)),
+        }
+    }
+
+    /// Keeps rarer work out of the caller's loop, whose state then fits in registers.
+    #[inline(never)]
+    fn apart(
+        &mut self,
+        job: impl FnOnce(&mut Self) -> Result<(), ErrorKind>,
+    ) -> Result<(), ErrorKind> {
+        job(self)
+    }
+
+    #[inline(never)]
     fn walk(
         &mut self,
         rows: &[[u8; 8]],
@@ -100,26 +123,18 @@ impl<'d> Cursor<'d> {
         stack: &mut [Frame],
     ) -> Result<(), ErrorKind> {
         loop {
-            let mut row = Row::get(rows, at.slot)?;
-            let mut role = row.role();
+            let slot = Row::get(rows, at.slot)?;
+            let (mut row, mut role) = (slot, slot.role());
             if row.code == Kind::Union as u8 {
                 row = Row::get(rows, row.member(row.read_index(rows, &mut self.rest)?))?;
             }
             match row.kind()? {
                 Kind::Null => self.spend()?,
-                Kind::Boolean => read::boolean(&mut self.rest).map(drop)?,
                 // Runs of numbers are what sensors send, so they get a loop of their own.
-                Kind::Int if row.role() == Role::ArrayItem => {
-                    for _ in 0..=core::mem::take(&mut at.left) {
-                        read::int(&mut self.rest)?;
-                    }
+                kind @ (Kind::Int | Kind::Float) if row.role() == Role::ArrayItem => {
+                    let count = core::mem::take(&mut at.left).wrapping_add(1);
+                    self.apart(|this| this.skip_run(kind, count))?;
                 }
-                Kind::Int => read::int(&mut self.rest).map(drop)?,
-                Kind::Long => read::long(&mut self.rest).map(drop)?,
-                Kind::Float => read::float(&mut self.rest).map(drop)?,
-                Kind::Double => read::double(&mut self.rest).map(drop)?,
-                Kind::String if self.check_text => read::string(&mut self.rest).map(drop)?,
-                Kind::String | Kind::Bytes => read::bytes(&mut self.rest).map(drop)?,
                 Kind::Enum => row.read_index(rows, &mut self.rest).map(drop)?,
                 Kind::Fixed => {
                     self.spend()?;
@@ -137,15 +152,29 @@ impl<'d> Cursor<'d> {
                     role = if kind == Kind::Map { Role::MapValue } else { Role::ArrayItem };
                 }
                 Kind::Union => return Err(ErrorKind::Table),
+                kind => self.skip_primitive(kind)?,
             }
-            if !self.advance(rows, at, stack, role)? {
+            if role == Role::Member && at.depth > 0 {
+                at.slot = at.slot.wrapping_add(1);
+            } else if !self.advance(rows, at, stack, role)? {
                 return Ok(());
             }
         }
     }
 
-    /// Moves to the next value, if the datum has one.
     #[inline(always)]
+    fn skip_run(&mut self, kind: Kind, count: u32) -> Result<(), ErrorKind> {
+        let mut rest = self.rest;
+        let result = match kind {
+            Kind::Float => read::fixed(&mut rest, (count as usize).saturating_mul(4)).map(drop),
+            _ => (0..count).try_for_each(|_| read::int(&mut rest).map(drop)),
+        };
+        self.rest = rest;
+        result
+    }
+
+    /// Moves to the next value, if the datum has one.
+    #[inline(never)]
     fn advance(
         &mut self,
         rows: &[[u8; 8]],

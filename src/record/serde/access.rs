@@ -21,8 +21,24 @@ pub(super) struct Blocks<'s, 'de, 't> {
 
 impl<'s, 'de, 't> Blocks<'s, 'de, 't> {
     #[inline]
-    pub fn new(deserializer: &'s mut Deserializer<'de, 't>) -> Self {
-        Self { item: deserializer.schema().row().member(0), deserializer, left: 0, ended: false }
+    pub fn new(deserializer: &'s mut Deserializer<'de, 't>) -> Result<Self, Failure> {
+        deserializer.descend()?;
+        Ok(Self {
+            item: deserializer.schema().row().member(0),
+            deserializer,
+            left: 0,
+            ended: false,
+        })
+    }
+
+    #[inline]
+    fn value<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Failure> {
+        seed.deserialize(self.deserializer.at(self.item)).inspect_err(|_| self.abandon())
+    }
+
+    /// After an error, the items that are left are no further fault.
+    fn abandon(&mut self) {
+        (self.left, self.ended) = (0, true);
     }
 
     #[inline]
@@ -39,11 +55,19 @@ impl<'s, 'de, 't> Blocks<'s, 'de, 't> {
         self.left -= 1;
         Ok(true)
     }
+}
 
-    /// A tuple or a Rust array stops by itself, and the data must not go on.
+/// A tuple or a Rust array stops by itself, and the data must not go on.
+impl Drop for Blocks<'_, '_, '_> {
     #[inline]
-    pub fn finish(mut self) -> Result<(), Failure> {
-        if self.has_item()? { Err(ErrorKind::Bound.into()) } else { Ok(()) }
+    fn drop(&mut self) {
+        self.deserializer.ascend();
+        match self.has_item() {
+            Ok(false) => {}
+            result => {
+                self.deserializer.fail_later(result.err().unwrap_or(Failure(ErrorKind::Bound)))
+            }
+        }
     }
 }
 
@@ -55,11 +79,7 @@ impl<'de> de::SeqAccess<'de> for Blocks<'_, 'de, '_> {
         &mut self,
         seed: T,
     ) -> Result<Option<T::Value>, Failure> {
-        if self.has_item()? {
-            seed.deserialize(self.deserializer.at(self.item)).map(Some)
-        } else {
-            Ok(None)
-        }
+        if self.has_item()? { self.value(seed).map(Some) } else { Ok(None) }
     }
 }
 
@@ -73,11 +93,12 @@ impl<'de> de::MapAccess<'de> for Blocks<'_, 'de, '_> {
         if !self.has_item()? {
             return Ok(None);
         }
-        seed.deserialize(Key(read::string(&mut self.deserializer.cursor.rest)?)).map(Some)
+        let key = read::string(&mut self.deserializer.cursor.rest).map_err(Failure);
+        key.and_then(|key| seed.deserialize(Key(key))).map(Some).inspect_err(|_| self.abandon())
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Failure> {
-        seed.deserialize(self.deserializer.at(self.item))
+        self.value(seed)
     }
 }
 
@@ -97,6 +118,8 @@ impl<'s, 'de, 't> Fields<'s, 'de, 't> {
         deserializer: &'s mut Deserializer<'de, 't>,
         names: Option<&'static [&'static str]>,
     ) -> Result<Self, Failure> {
+        deserializer.cursor.spend()?;
+        deserializer.descend()?;
         let rows = deserializer.table.rows;
         let row = Row::get(rows, deserializer.node)?;
         Ok(Self {
@@ -109,24 +132,41 @@ impl<'s, 'de, 't> Fields<'s, 'de, 't> {
 
     /// Whether the struct has just these fields in just this order, so needs no names.
     #[inline]
-    pub fn are_in_order(&self) -> bool {
+    pub fn are_in_order(&mut self) -> bool {
         let (names, table) = (self.names.unwrap_or_default(), self.deserializer.table);
-        let is_named = |(node, name): (u16, &&str)| {
-            names::same(table.node(node).label().name(), name.as_bytes())
-        };
-        names.len() == (self.next..self.end).len() && (self.next..self.end).zip(names).all(is_named)
-    }
-
-    #[inline]
-    pub fn finish(self) -> Result<(), Failure> {
-        if self.next == self.end { Ok(()) } else { Err(ErrorKind::Field.into()) }
+        let (first, known) = self.deserializer.in_order;
+        if first == self.next && core::ptr::eq(known, names) {
+            return true;
+        }
+        let nodes = self.next..self.end;
+        let in_order = names.len() == nodes.len()
+            && nodes.zip(names).all(|(node, name)| names::is_called(table.node(node), name));
+        if in_order {
+            self.deserializer.in_order = (self.next, names);
+        }
+        in_order
     }
 
     #[inline]
     fn value<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Failure> {
         let node = self.next;
         self.next = node.wrapping_add(1);
-        seed.deserialize(self.deserializer.at(node))
+        let result = seed.deserialize(self.deserializer.at(node));
+        if result.is_err() {
+            // The fields that are left are no further fault.
+            self.next = self.end;
+        }
+        result
+    }
+}
+
+impl Drop for Fields<'_, '_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.deserializer.ascend();
+        if self.next != self.end {
+            self.deserializer.fail_later(Failure(ErrorKind::Field));
+        }
     }
 }
 

@@ -151,7 +151,7 @@ impl<'s, 't, 'b> Struct<'s, 't, 'b> {
     fn field<T: Serialize + ?Sized>(&mut self, name: &str, value: &T) -> Result<(), Failure> {
         self.surplus = self.surplus.wrapping_sub(1);
         let field = self.serializer.table.node(self.next);
-        if self.next == self.end || !names::same(field.label().name(), name.as_bytes()) {
+        if self.next == self.end || !names::is_called(field, name) {
             return Ok(());
         }
         self.next = self.next.wrapping_add(1);

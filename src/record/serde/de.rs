@@ -22,18 +22,50 @@ pub(super) struct Deserializer<'de, 't> {
     /// Whether the value is that of a newtype variant, so may stand for a record's only field.
     pub in_variant: bool,
     depth_left: u16,
+    /// An error that was found after a visitor had its value. Returning it there would cost a copy
+    /// of each value at each level, so it ends the input and is reported at the top.
+    pub fault: Option<Error>,
+    /// The first field of the last record that was in its struct's order, and that struct's
+    /// names. The items of an array are then compared just once.
+    pub in_order: (u16, &'static [&'static str]),
 }
 
 impl<'de, 't> Deserializer<'de, 't> {
     #[inline]
     pub fn new(table: Schema<'t>, input: &'de [u8], depth_left: u16, budget: Budget) -> Self {
         let cursor = Cursor::new(input, budget);
-        Self { table, cursor, node: table.id(), in_branch: false, in_variant: false, depth_left }
+        Self {
+            table,
+            cursor,
+            node: table.id(),
+            in_branch: false,
+            in_variant: false,
+            depth_left,
+            fault: None,
+            in_order: (0, &[]),
+        }
     }
 
     #[cold]
     pub fn locate(&self, Failure(kind): Failure) -> Error {
-        self.cursor.error(kind, self.node)
+        self.fault.unwrap_or(self.cursor.error(kind, self.node))
+    }
+
+    #[cold]
+    pub fn fail_later(&mut self, failure: Failure) {
+        self.fault = Some(self.locate(failure));
+        self.cursor.rest = &[];
+    }
+
+    #[inline]
+    pub fn descend(&mut self) -> Result<(), Failure> {
+        self.depth_left = self.depth_left.checked_sub(1).ok_or(ErrorKind::TooDeep)?;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn ascend(&mut self) {
+        self.depth_left = self.depth_left.wrapping_add(1);
     }
 
     #[inline(always)]
@@ -52,11 +84,15 @@ impl<'de, 't> Deserializer<'de, 't> {
         Row::get(self.table.rows, self.node).is_ok_and(|row| row.code == kind as u8)
     }
 
+    #[cold]
+    fn unwrap_variant(&mut self, name: Option<&str>) {
+        self.at(names::wrapped_field(self.schema(), name).unwrap_or(self.node));
+    }
+
     /// Moves to the type that the value has, and returns its kind. `name` is that of a struct.
     fn select(&mut self, name: Option<&str>) -> Result<Kind, Failure> {
         if self.in_variant {
-            let wrapped = names::wrapped_field(self.schema(), name);
-            self.at(wrapped.unwrap_or(self.node));
+            self.unwrap_variant(name);
         }
         let rows = self.table.rows;
         let mut row = Row::get(rows, self.node)?;
@@ -68,9 +104,12 @@ impl<'de, 't> Deserializer<'de, 't> {
         Ok(row.kind()?)
     }
 
-    #[inline]
-    fn integer(&mut self) -> Result<i64, Failure> {
-        if self.is(Kind::Int) { Ok(read::int(&mut self.cursor.rest)?.into()) } else { self.long() }
+    #[cfg_attr(fast, inline(always))]
+    fn integer(&mut self) -> Result<i32, Failure> {
+        if self.is(Kind::Int) {
+            return Ok(read::int(&mut self.cursor.rest)?);
+        }
+        i32::try_from(self.long()?).map_err(|_| ErrorKind::Range.into())
     }
 
     fn long(&mut self) -> Result<i64, Failure> {
@@ -81,6 +120,7 @@ impl<'de, 't> Deserializer<'de, 't> {
         }
     }
 
+    #[inline]
     fn float(&mut self) -> Result<f32, Failure> {
         if self.is(Kind::Float) || self.select(None)? == Kind::Float {
             return Ok(read::float(&mut self.cursor.rest)?);
@@ -132,41 +172,23 @@ impl<'de, 't> Deserializer<'de, 't> {
         &mut self,
         visit: impl FnOnce(&mut Self) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        self.depth_left = self.depth_left.checked_sub(1).ok_or(ErrorKind::TooDeep)?;
-        let value = visit(self)?;
-        self.depth_left = self.depth_left.wrapping_add(1);
-        Ok(value)
+        self.descend()?;
+        let result = visit(self);
+        self.ascend();
+        result
     }
 
     #[inline]
     fn sequence<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Failure> {
         match self.select(None)? {
-            Kind::Array => self.nested(|this| {
-                let mut blocks = Blocks::new(this);
-                let value = visitor.visit_seq(&mut blocks)?;
-                blocks.finish().map(|()| value)
-            }),
-            Kind::Record => self.record(None, |fields| visitor.visit_seq(fields)),
+            Kind::Array => visitor.visit_seq(Blocks::new(self)?),
+            Kind::Record => visitor.visit_seq(Fields::new(self, None)?),
             kind => {
                 let mut bytes = SeqDeserializer::new(self.bytes(kind)?.iter().copied());
                 let value = visitor.visit_seq(&mut bytes)?;
                 bytes.end().map(|()| value)
             }
         }
-    }
-
-    #[inline]
-    fn record<T>(
-        &mut self,
-        names: Option<&'static [&'static str]>,
-        visit: impl FnOnce(&mut Fields<'_, 'de, 't>) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.cursor.spend()?;
-        self.nested(|this| {
-            let mut fields = Fields::new(this, names)?;
-            let value = visit(&mut fields)?;
-            fields.finish().map(|()| value)
-        })
     }
 
     /// Reads the record at `node` into a struct with the fields `names`.
@@ -179,13 +201,8 @@ impl<'de, 't> Deserializer<'de, 't> {
         if !self.is(Kind::Record) {
             return Err(MISMATCH);
         }
-        self.record(Some(names), |fields| {
-            if fields.are_in_order() {
-                visitor.visit_seq(fields)
-            } else {
-                visitor.visit_map(fields)
-            }
-        })
+        let mut fields = Fields::new(self, Some(names))?;
+        if fields.are_in_order() { visitor.visit_seq(fields) } else { visitor.visit_map(fields) }
     }
 }
 
@@ -211,9 +228,9 @@ impl<'de> de::Deserializer<'de> for &mut Deserializer<'de, '_> {
     type Error = Failure;
 
     integers!(integer: deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32);
-    integers!(integer: deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32);
+    integers!(integer: deserialize_u8 visit_u8, deserialize_u16 visit_u16);
     integers!(long: deserialize_i64 visit_i64, deserialize_i128 visit_i128);
-    integers!(long: deserialize_u64 visit_u64, deserialize_u128 visit_u128);
+    integers!(long: deserialize_u32 visit_u32, deserialize_u64 visit_u64, deserialize_u128 visit_u128);
     same_as!(deserialize_str: deserialize_char, deserialize_string, deserialize_identifier);
     same_as!(deserialize_bytes: deserialize_byte_buf);
     same_as!(deserialize_any: deserialize_ignored_any);
@@ -316,12 +333,8 @@ impl<'de> de::Deserializer<'de> for &mut Deserializer<'de, '_> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Failure> {
         match self.select(None)? {
-            Kind::Map => self.nested(|this| {
-                let mut blocks = Blocks::new(this);
-                let value = visitor.visit_map(&mut blocks)?;
-                blocks.finish().map(|()| value)
-            }),
-            Kind::Record => self.record(None, |fields| visitor.visit_map(fields)),
+            Kind::Map => visitor.visit_map(Blocks::new(self)?),
+            Kind::Record => visitor.visit_map(Fields::new(self, None)?),
             _ => Err(MISMATCH),
         }
     }

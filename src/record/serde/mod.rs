@@ -76,9 +76,12 @@ pub fn from_slice<'de, T: Deserialize<'de>>(
 ) -> Result<T, Error> {
     let mut deserializer = de::Deserializer::new(schema, bytes, MAX_DEPTH, Budget::DEFAULT);
     match T::deserialize(&mut deserializer) {
-        Ok(value) if deserializer.cursor.rest.is_empty() => Ok(value),
-        Ok(_) => Err(Error::new(ErrorKind::TrailingBytes, deserializer.cursor.offset())),
-        Err(failure) => Err(deserializer.locate(failure)),
+        Ok(value) if deserializer.fault.is_none() && deserializer.cursor.rest.is_empty() => {
+            Ok(value)
+        }
+        result => {
+            Err(deserializer.locate(result.err().unwrap_or(Failure(ErrorKind::TrailingBytes))))
+        }
     }
 }
 
@@ -100,7 +103,7 @@ pub fn take_within<'de, T: Deserialize<'de>>(
     let mut deserializer = de::Deserializer::new(schema, bytes, max_depth, budget);
     let value =
         T::deserialize(&mut deserializer).map_err(|failure| deserializer.locate(failure))?;
-    Ok((value, deserializer.cursor.rest))
+    deserializer.fault.map_or(Ok((value, deserializer.cursor.rest)), Err)
 }
 
 /// Decodes a datum of the plan's writer into a type that fits its reader.
@@ -114,8 +117,11 @@ pub fn from_slice_resolved<'b, T: Deserialize<'b>>(
     from_slice(plan.rewrite(bytes, buffer)?, plan.reader())
 }
 
-/// The error inside serde's calls. One byte is cheap to pass up; the place is added at the top.
+/// The error inside serde's calls. The place is added at the top.
+///
+/// Unaligned, it would make each move of a `Result` with a large value an unaligned `memcpy`.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(4))]
 struct Failure(ErrorKind);
 
 const MISMATCH: Failure = Failure(ErrorKind::Mismatch);

@@ -31,7 +31,32 @@ fn search<'n>(name: &[u8], count: usize, names: &dyn Fn(usize) -> &'n [u8]) -> O
 /// Names are short, and `memcmp` on a microcontroller costs more to start than this does to end.
 #[inline(always)]
 pub(super) fn same(a: &[u8], b: &[u8]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+    // Both ends overlap in the middle, which leaves no loop.
+    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    match a.len() {
+        len if len != b.len() => false,
+        _ if cfg!(aligned) => a.iter().eq(b),
+        ..2 => a.first() == b.first(),
+        2..4 => ends::<2>(a, b),
+        4..8 => ends::<4>(a, b),
+        8..=16 => ends::<8>(a, b),
+        _ => a == b,
+    }
+}
+
+/// Whether `field` is called `name`.
+#[inline(always)]
+pub(super) fn is_called(field: Schema<'_>, name: &str) -> bool {
+    match field.label().0 {
+        // The length of a short name is one byte.
+        [len, rest @ ..] if name.len() < 64 => {
+            usize::from(*len) == 2 * name.len()
+                && rest.get(..name.len()).is_some_and(|it| same(it, name.as_bytes()))
+        }
+        _ => field.label().name() == name.as_bytes(),
+    }
 }
 
 pub(super) fn symbol(owner: Schema<'_>, name: &str, hint: usize) -> Option<usize> {
