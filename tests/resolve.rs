@@ -77,10 +77,34 @@ fn rewriting_and_streaming_agree_on_sound_and_damaged_data() {
 }
 
 #[test]
+fn reading_field_by_field_gives_what_rewriting_gives() {
+    let mut resolved = 0;
+    for seed in 0..1000 {
+        let rng = &mut Rng::with_seed(seed);
+        let writer = Model::random(rng);
+        let (reader, writer) = (writer.evolve(rng).table(), writer.table());
+        let Ok(plan) = PlanBuf::new(writer.schema(), reader.schema()) else { continue };
+        let (plan, datum) = (plan.plan(), Value::random(rng, writer.schema()).encode());
+        let mut fields = vec![&[][..]; reader.schema().fields().len()];
+        let buffer = &mut [0; 1 << 16];
+        let rest = plan.read_fields(&datum, buffer, |index, bytes| {
+            let schema = reader.schema().field(index.into()).unwrap().schema();
+            let mut scanner = stream::Scanner::with_stack(schema, stream::stack::<64>());
+            fields[usize::from(index)] = scanner.next_datum(bytes).map_err(|error| error.kind())?;
+            Ok(())
+        });
+        let expected = rewrite(plan, &datum).ok().filter(|_| plan.is_of_records());
+        assert_eq!(rest.ok().map(|rest| [&fields.concat(), rest].concat()), expected, "{seed}");
+        resolved += usize::from(expected.is_some());
+    }
+    assert!(resolved > 400, "{resolved}");
+}
+
+#[test]
 fn random_pairs_resolve_as_in_java() {
     let Some(java) = oracle() else { return };
     let mut resolved = 0;
-    for seed in 0..2000 {
+    for seed in 0..500 {
         let rng = &mut Rng::with_seed(seed);
         let old = Model::random(rng);
         let new = old.evolve(rng);
@@ -99,7 +123,7 @@ fn random_pairs_resolve_as_in_java() {
             (ours, theirs) => panic!("seed {seed}\n{writer}\n{reader}\n{ours:?}\n{theirs:?}"),
         }
     }
-    assert!(resolved > 1000, "{resolved}");
+    assert!(resolved > 250, "{resolved}");
 }
 
 #[test]

@@ -20,6 +20,7 @@ mod analyse;
 mod build;
 pub mod compat;
 mod decoder;
+mod fields;
 mod matching;
 mod memory;
 mod mismatch;

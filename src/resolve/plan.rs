@@ -101,15 +101,13 @@ impl<'a> Plan<'a> {
     /// Prints an error from a read through this plan with the field's name and, if the value did
     /// not resolve, both types.
     pub fn explain(&self, error: Error) -> impl fmt::Display + use<'a> {
-        use ErrorKind::{Bound, Custom, Field, Logical, Range, Unresolved};
         let plan = *self;
         let mismatch = self.mismatches().find(|it| Some(it.writer) == error.node());
         fmt::from_fn(move |f| match (error.kind(), mismatch) {
-            (Unresolved, Some(mismatch)) => {
+            (ErrorKind::Unresolved, Some(mismatch)) => {
                 write!(f, "{}", mismatch.explain(plan.writer, plan.reader))
             }
-            // Only the decoder of the rewritten bytes gives these.
-            (Bound | Custom | Field | Logical | Range | ErrorKind::Mismatch, _) => {
+            (kind, _) if is_readers(kind) => {
                 write!(f, "{}", plan.reader.explain(error))
             }
             _ => write!(f, "{}", plan.writer.explain(error)),
@@ -127,4 +125,10 @@ impl<'a> Plan<'a> {
                 reader: step.reader,
             })
     }
+}
+
+/// Whether an error comes from the reader's Rust type, and so has a node of the reader's table.
+pub(super) fn is_readers(kind: ErrorKind) -> bool {
+    use ErrorKind::{Bound, Custom, Field, Logical, Mismatch, Range};
+    matches!(kind, Bound | Custom | Field | Logical | Range | Mismatch)
 }

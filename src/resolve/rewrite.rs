@@ -2,7 +2,7 @@
 
 use super::Plan;
 use super::memory::Memory;
-use super::step::{NONE, Step, StepBytes, op};
+use super::step::{Step, StepBytes, op};
 use crate::schema::row::Row;
 use crate::schema::{Field, Kind};
 use crate::stream::scanner::Cursor;
@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind};
 /// Rewrites one datum after another from the writer's encoding into the reader's.
 #[derive(Clone, Debug)]
 pub struct Rewriter<'p> {
-    plan: Plan<'p>,
+    pub(super) plan: Plan<'p>,
     budget: Budget,
     max_depth: u16,
 }
@@ -47,22 +47,38 @@ impl<'p> Rewriter<'p> {
         input: &mut &[u8],
         buffer: &'b mut [u8],
     ) -> Result<&'b [u8], Error> {
+        let (rest, len) = self.run(input, 0, 0, buffer)?;
+        self.budget.end_datum(input.len().wrapping_sub(rest.len()) as u32);
+        *input = rest;
+        Ok(buffer.get(..len).unwrap_or_default())
+    }
+
+    /// Rewrites the value of step `id`, which lies `offset` bytes into `datum`. Returns what
+    /// follows it, and the length of the result.
+    #[inline(never)]
+    pub(super) fn run<'d>(
+        &mut self,
+        datum: &'d [u8],
+        offset: usize,
+        id: u16,
+        buffer: &mut [u8],
+    ) -> Result<(&'d [u8], usize), Error> {
         // Marks are 32 bits.
-        let datum = input.get(..u32::MAX as usize).unwrap_or(input);
+        let input = datum.get(..u32::MAX as usize).unwrap_or(datum);
+        let mut cursor = Cursor::new(input, self.budget);
+        cursor.rest = input.get(offset..).unwrap_or_default();
         let mut run = Run {
             plan: &self.plan,
             fault: Error::new(ErrorKind::Table, 0),
-            input: datum,
-            cursor: Cursor::new(datum, self.budget),
-            copied: 0,
+            input,
+            cursor,
+            copied: offset,
             memory: Memory::new(buffer),
             depth_left: self.max_depth,
         };
-        run.run().map_err(|Stop| run.fault)?;
-        let (written, cursor) = (run.memory.written, run.cursor);
-        *input = input.get(cursor.offset()..).unwrap_or_default();
-        self.budget = cursor.finish().1;
-        Ok(buffer.get(..written).unwrap_or_default())
+        run.value(id).map_err(|Stop| run.fault)?;
+        self.budget = run.cursor.budget;
+        Ok((datum.get(run.cursor.offset()..).unwrap_or_default(), run.memory.written))
     }
 }
 
@@ -84,10 +100,11 @@ struct Run<'r, 'd, 'b> {
 /// Each method that takes a step runs it and returns the next. They stay out of line, since one
 /// large function would keep little in registers.
 impl<'d> Run<'_, 'd, '_> {
-    #[inline(never)]
-    fn run(&mut self) -> Result<(), Stop> {
-        let (steps, mut id) = (self.plan.steps, 0);
-        while id != NONE {
+    #[inline(always)]
+    fn value(&mut self, mut id: u16) -> Result<(), Stop> {
+        let steps = self.plan.steps;
+        let (end, outermost) = (Step::get(steps, id).map_err(|_| Stop)?.next, self.depth_left);
+        while id != end || self.depth_left != outermost {
             let bytes = steps.get(usize::from(id)).ok_or(Stop)?;
             let step = Step::from_bytes(bytes);
             if step.has(Step::BRANCHED) {

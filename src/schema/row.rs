@@ -176,9 +176,10 @@ impl<'a> Label<'a> {
         core::iter::from_fn(move || read::string(&mut aliases).ok())
     }
 
-    pub fn default(self) -> Option<&'a [u8]> {
-        let [_, _, default] = self.parts()?.0;
-        default.get(1..)
+    #[inline]
+    pub fn default(mut self) -> Option<&'a [u8]> {
+        let (_name, _aliases) = (read::bytes(&mut self.0).ok()?, read::bytes(&mut self.0).ok()?);
+        read::bytes(&mut self.0).ok()?.get(1..)
     }
 
     /// The three parts, and the pool after them.

@@ -374,7 +374,10 @@ impl<'t> Machine<'t> {
     }
 
     #[inline(always)]
-    fn take<'d, T>(&mut self, input: &mut &'d [u8], read: impl FnOnce(&mut &'d [u8]) -> Result<T, ErrorKind>,
+    fn take<'d, T>(
+        &mut self,
+        input: &mut &'d [u8],
+        read: impl FnOnce(&mut &'d [u8]) -> Result<T, ErrorKind>,
     ) -> Result<T, ErrorKind> {
         let mut rest = *input;
         let value = read(&mut rest)?;

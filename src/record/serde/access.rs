@@ -131,20 +131,26 @@ impl<'s, 'de, 't> Fields<'s, 'de, 't> {
     }
 
     /// Whether the struct has just these fields in just this order, so needs no names.
-    #[inline]
+    #[cfg_attr(fast, inline(always))]
     pub fn are_in_order(&mut self) -> bool {
         let (names, table) = (self.names.unwrap_or_default(), self.deserializer.table);
         let (first, known) = self.deserializer.in_order;
         if first == self.next && core::ptr::eq(known, names) {
             return true;
         }
-        let nodes = self.next..self.end;
-        let in_order = names.len() == nodes.len()
-            && nodes.zip(names).all(|(node, name)| names::is_called(table.node(node), name));
-        if in_order {
-            self.deserializer.in_order = (self.next, names);
+        if names.len() != (self.next..self.end).len() {
+            return false;
         }
-        in_order
+        // A plain loop over constant names is unrolled, and each name becomes an immediate.
+        let mut node = self.next;
+        for name in names {
+            if !names::is_called(table.node(node), name) {
+                return false;
+            }
+            node = node.wrapping_add(1);
+        }
+        self.deserializer.in_order = (self.next, names);
+        true
     }
 
     #[inline]
