@@ -35,6 +35,7 @@ impl Limits {
             header_bytes: self.bytes(),
             block_bytes: self.bytes(),
             empty_records: self.max_empty as usize,
+            depth: self.max_depth,
         }
     }
 

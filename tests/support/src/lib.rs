@@ -10,6 +10,7 @@
 pub mod java;
 mod oracle;
 pub mod random;
+pub mod rpc;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
