@@ -4,12 +4,10 @@ use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(fast, small, aligned)");
+    println!("cargo::rustc-check-cfg=cfg(fast, aligned)");
     // Hot functions are inlined for speed, or else exist once to save flash.
-    match env::var("OPT_LEVEL").as_deref() {
-        Ok("2" | "3") => println!("cargo::rustc-cfg=fast"),
-        Ok("s" | "z") => println!("cargo::rustc-cfg=small"),
-        _ => {}
+    if matches!(env::var("OPT_LEVEL").as_deref(), Ok("2" | "3")) {
+        println!("cargo::rustc-cfg=fast");
     }
     // These processors load words only from aligned addresses, so we copy bytes singly.
     let target = env::var("TARGET").unwrap_or_default();

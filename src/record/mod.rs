@@ -11,6 +11,7 @@ mod reader;
 mod scalars;
 #[cfg(feature = "serde")]
 pub mod serde;
+mod version;
 mod writer;
 
 pub use array::{Array, Iter};
@@ -21,6 +22,9 @@ pub use logical::{
 };
 pub use map::Map;
 
+pub use version::Version;
+
+use crate::resolve::Plan;
 use crate::{Error, ErrorKind, Schema};
 
 /// Brings in the types that `avrolet_build::compile` generated, in one module for each namespace.
@@ -51,8 +55,12 @@ pub trait Record<'a>: Sized {
     const FINGERPRINT: u64;
     /// A fingerprint that covers logical types too.
     const DIGEST: u64;
+    /// The schemas that it can read: its own, then the older ones that the build script lists.
+    const VERSIONS: &'static [Version] =
+        &[Version { digest: Self::DIGEST, fingerprint: Some(Self::FINGERPRINT), plan: None }];
 
-    /// The exact number of bytes that [`encode`](Self::encode) writes.
+    /// The exact number of bytes that [`encode`](Self::encode) writes. It takes longer than
+    /// encoding, whose error for a small buffer has the same number.
     fn encoded_size(&self) -> usize;
 
     /// Encodes into the front of `buf`, and returns that part.
@@ -71,10 +79,50 @@ pub trait Record<'a>: Sized {
         }
     }
 
-    /// Decodes a datum that fills `bytes` over `self`, which may be a `static`. A generated type
-    /// does it with no copy on the stack. After an error, `self` holds parts of both values.
+    /// Decodes a datum that fills `bytes` over `self`, which may be a `static`. Unlike taking a
+    /// large value out of a `Result`, it moves nothing. After an error, `self` is any value.
     fn decode_into(&mut self, bytes: &'a [u8]) -> Result<(), Error> {
         *self = Self::decode(bytes)?;
         Ok(())
+    }
+
+    /// Decodes a datum of the plan's writer. The plan's reader must be [`SCHEMA`](Self::SCHEMA).
+    ///
+    /// The datum is first rewritten into `buffer`: see [`Plan::rewrite`].
+    #[inline]
+    fn decode_resolved(
+        plan: &Plan<'_>,
+        datum: &'a [u8],
+        buffer: &'a mut [u8],
+    ) -> Result<Self, Error> {
+        version::decode(plan, datum, buffer)
+    }
+
+    /// Decodes a datum of one of the [`VERSIONS`](Self::VERSIONS). An older one needs `buffer`, as
+    /// in [`decode_resolved`](Self::decode_resolved).
+    #[inline]
+    fn decode_version(
+        version: &Version,
+        datum: &'a [u8],
+        buffer: &'a mut [u8],
+    ) -> Result<Self, Error> {
+        match &version.plan {
+            Some(plan) => Self::decode_resolved(plan, datum, buffer),
+            None if version.digest == Self::DIGEST => Self::decode(datum),
+            None => Err(Error::new(ErrorKind::Table, 0)),
+        }
+    }
+
+    /// The version with this digest.
+    fn version_by_digest(digest: u64) -> Option<&'static Version> {
+        Self::VERSIONS.iter().find(|version| version.digest == digest)
+    }
+
+    /// The version with this fingerprint, for a link that carries no digest.
+    ///
+    /// It cannot tell a schema that the build has not seen from one that differs only in its
+    /// logical types, such as the unit of a timestamp.
+    fn version_by_fingerprint(fingerprint: u64) -> Option<&'static Version> {
+        Self::VERSIONS.iter().find(|version| version.fingerprint == Some(fingerprint))
     }
 }

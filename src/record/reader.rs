@@ -22,7 +22,7 @@ impl<'a> Reader<'a> {
     const MAX_EMPTY: u32 = 1 << 20;
 
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn new(bytes: &'a [u8]) -> Self {
         let (rest, fault) = (Input::new(bytes), ErrorKind::Truncated);
         Self { rest, empty: Self::MAX_EMPTY, node: NO_NODE.into(), fault }
@@ -30,7 +30,7 @@ impl<'a> Reader<'a> {
 
     /// The result of reading a datum that must fill `bytes`.
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn finish(&mut self, step: Step, bytes: &[u8]) -> Result<(), Error> {
         let kind = match step {
             Ok(()) if self.rest.as_slice().is_empty() => return Ok(()),
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
             read(place, &mut input.rest).map_err(|kind| input.fault = kind).is_err().into()
         }
 
-        if !cfg!(small) {
+        if cfg!(fast) {
             return read(place, &mut self.rest);
         }
         if call(place, self, read) == 0 { Ok(()) } else { Err(self.fault) }
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn index(&mut self, count: u32, unknown: ErrorKind) -> Result<u32, ErrorKind> {
-        if !cfg!(small) {
+        if cfg!(fast) {
             let index = take::index(&mut self.rest)?;
             return if index < count { Ok(index) } else { Err(unknown) };
         }
@@ -147,7 +147,7 @@ impl<'a> Reader<'a> {
     /// Reads the count of the next block of `T`.
     #[inline(always)]
     pub(super) fn block<T: Value<'a>>(&mut self) -> Result<usize, ErrorKind> {
-        let count = if cfg!(small) {
+        let count = if !cfg!(fast) {
             let count = self.count_or_fault();
             self.unless_fault(count)? as usize
         } else {

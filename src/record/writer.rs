@@ -14,14 +14,14 @@ pub struct Writer<'b> {
 
 impl<'b> Writer<'b> {
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn new(buf: &'b mut [u8]) -> Self {
         Self { bytes: Output::new(buf), node: NO_NODE }
     }
 
     /// The datum.
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn finish(self, step: Step) -> Result<&'b [u8], Error> {
         let (over, datum) = (self.bytes.over(), self.bytes.into_filled());
         let end = datum.len().saturating_add(over);
@@ -94,13 +94,13 @@ impl<'b> Writer<'b> {
     }
 
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn int(&mut self, value: i32) {
         self.bytes.varint32(varint::zigzag32(value));
     }
 
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn long(&mut self, value: i64) {
         self.bytes.varint64(varint::zigzag64(value));
     }
@@ -111,13 +111,13 @@ impl<'b> Writer<'b> {
     }
 
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn float(&mut self, value: &f32) {
         self.bytes.array(value.to_le_bytes());
     }
 
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn double(&mut self, value: &f64) {
         self.bytes.array(value.to_le_bytes());
     }
@@ -131,7 +131,7 @@ impl<'b> Writer<'b> {
 
     /// A length, and then the bytes.
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub(super) fn framed(&mut self, bytes: &[u8]) {
         self.len(bytes.len());
         self.fixed(bytes);

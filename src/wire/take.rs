@@ -21,7 +21,7 @@ pub fn int(input: &mut Input<'_>) -> Result<i32, ErrorKind> {
 }
 
 #[cfg_attr(fast, inline(always))]
-#[cfg_attr(small, inline(never))]
+#[cfg_attr(not(fast), inline(never))]
 pub fn long(input: &mut Input<'_>) -> Result<i64, ErrorKind> {
     varint::long(input)
 }
@@ -99,7 +99,7 @@ fn small_or<'a>(
             return Ok(first >> 1);
         }
         core::hint::cold_path();
-        if let (false, 0, Some(second @ ..0x80)) = (cfg!(small), first & 1, rest.next()) {
+        if let (false, 0, Some(second @ ..0x80)) = (!cfg!(fast), first & 1, rest.next()) {
             *input = rest;
             return Ok((first & 0x7f) >> 1 | u32::from(second) << 6);
         }

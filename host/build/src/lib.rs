@@ -13,6 +13,7 @@ mod defaults;
 mod emit;
 mod error;
 mod facts;
+mod history;
 mod model;
 mod names;
 mod rpc;
@@ -24,6 +25,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use attributes::{Attribute, Setting};
+pub use avrolet::resolve::compat::Mode;
 pub use error::Error;
 use model::Model;
 pub use rpc::ProtocolInfo;
@@ -50,6 +52,8 @@ pub struct Builder {
     keep_docs: bool,
     import_dirs: Vec<PathBuf>,
     file_name: Option<String>,
+    older: Vec<Vec<PathBuf>>,
+    compatibility: Option<Mode>,
 }
 
 impl Builder {
@@ -100,6 +104,21 @@ impl Builder {
         self
     }
 
+    /// Adds the files of one older release. Call it for each, from the oldest to the latest.
+    ///
+    /// A type that has the name of an outermost one there, or has it as an alias, gets a constant
+    /// plan for it in `Record::VERSIONS`. The build fails if the type cannot read it at all.
+    pub fn older(mut self, paths: &[impl AsRef<Path>]) -> Self {
+        self.older.push(paths.iter().map(|path| path.as_ref().to_owned()).collect());
+        self
+    }
+
+    /// Fails the build, with every reason, if a type breaks `mode` against its
+    /// [`older`](Self::older) schemas. What the mode allows is then no failure.
+    pub fn compatibility(self, mode: Mode) -> Self {
+        Self { compatibility: Some(mode), ..self }
+    }
+
     /// Names the output, for a crate with several. Pass the same name to `include_schemas!`.
     pub fn file_name(self, name: &str) -> Self {
         Self { file_name: Some(name.to_owned()), ..self }
@@ -111,8 +130,11 @@ impl Builder {
         let out_dir = env::var_os("OUT_DIR")
             .ok_or_else(|| Error::new("OUT_DIR is not set: call `compile` from a build script"))?;
         let sources = Source::read_all(paths, &self.import_dirs)?;
-        let given = paths.iter().map(AsRef::as_ref);
-        for path in given.chain(sources.iter().flat_map(Source::imports)) {
+        let history = self.history()?;
+        let given =
+            paths.iter().map(AsRef::as_ref).chain(self.older.iter().flatten().map(AsRef::as_ref));
+        for path in given.chain(history.iter().flatten().chain(&sources).flat_map(Source::imports))
+        {
             println!("cargo::rerun-if-changed={}", one_line(&path.to_string_lossy()));
         }
         let generated = self.generate_from(&sources)?;
@@ -132,8 +154,9 @@ impl Builder {
     pub fn generate_from(&self, sources: &[Source]) -> Result<Generated, Error> {
         let (table, places) = Source::parse_all(sources)?;
         let notes = Notes::new(sources, places);
-        let model = Model::new(table.documents(), &notes, &self.settings)?;
-        let tables = tables::Tables::new(&model, &notes, self.keep_docs)?;
+        let mut model = Model::new(table.documents(), &notes, &self.settings)?;
+        let mut tables = tables::Tables::new(&model, &notes, self.keep_docs)?;
+        history::add(&mut tables, &self.history()?, self.compatibility, &mut model.warnings)?;
         let rust = emit::file(&model, &tables, self);
         let types = model.items.iter().zip(&tables.entries).filter_map(|(item, entry)| {
             let entry = entry.as_ref()?;
@@ -150,6 +173,10 @@ impl Builder {
         });
         let protocols = model.services.iter().map(|service| service.info.clone()).collect();
         Ok(Generated { rust, types: types.collect(), protocols, warnings: model.warnings })
+    }
+
+    fn history(&self) -> Result<Vec<Vec<Source>>, Error> {
+        self.older.iter().map(|paths| Source::read_all(paths, &self.import_dirs)).collect()
     }
 
     fn set(mut self, field: &str, attribute: Attribute, value: impl ToString) -> Self {
@@ -181,7 +208,7 @@ pub struct Generated {
     pub types: Vec<TypeInfo>,
     /// Each protocol.
     pub protocols: Vec<ProtocolInfo>,
-    /// Attributes that had no effect, each with its place.
+    /// Attributes that had no effect, and older data that cannot be read.
     pub warnings: Vec<String>,
 }
 

@@ -7,6 +7,7 @@ use avrolet::Schema;
 use avrolet::schema::SchemaBuf;
 
 use crate::Error;
+use crate::history::Version;
 use crate::model::{Model, mentions};
 use crate::source::Notes;
 use crate::text::Printer;
@@ -23,6 +24,8 @@ pub struct Entry {
     pub text: String,
     pub fingerprint: u64,
     pub digest: u64,
+    /// Empty unless it has older ones.
+    pub versions: Vec<Version>,
 }
 
 impl Tables {
@@ -47,8 +50,14 @@ impl Tables {
                         model.items[index].avro_name
                     )));
                 }
-                entries[index] =
-                    Some(Entry { table: tables.len(), node, text, fingerprint, digest });
+                entries[index] = Some(Entry {
+                    table: tables.len(),
+                    node,
+                    text,
+                    fingerprint,
+                    digest,
+                    versions: Vec::new(),
+                });
             }
             tables.push(table);
         }

@@ -68,7 +68,7 @@ impl<'b> Output<'b> {
     /// A few bytes.
     #[inline(always)]
     pub fn array<const N: usize>(&mut self, bytes: [u8; N]) {
-        if N <= WINDOW && !cfg!(small) && self.at.addr() < self.roomy {
+        if N <= WINDOW && cfg!(fast) && self.at.addr() < self.roomy {
             // SAFETY: they fit the window.
             unsafe {
                 self.at.cast::<[u8; N]>().write(bytes);
@@ -84,7 +84,7 @@ impl<'b> Output<'b> {
 
     /// A varint of these bits.
     #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(fast), inline(never))]
     pub fn varint32(&mut self, bits: u32) {
         if self.at.addr() >= self.roomy {
             return self.near_end(bits.into());

@@ -15,7 +15,11 @@
 
 use core::hint::black_box;
 
+use avrolet::ErrorKind;
+use avrolet::stream::Scanner;
 use bench::{BUFFER, Subject, Workload, report};
+use heapless::Vec;
+use sensors::Noise;
 
 bench::case!(|| bench::each_workload!(case));
 
@@ -46,5 +50,32 @@ fn case<T: Subject>(work: &Workload<T>) {
     for (value, bytes) in work.values.iter().zip(&work.encoded) {
         assert!(place.decode_into(bytes).is_ok() && place == value);
         assert!(T::decode(bytes).as_ref() == Ok(value) && value.encoded_size() == bytes.len());
+        check_tight_buffers(value, bytes);
+        check_damage::<T>(bytes);
+    }
+}
+
+// These run here because a PC takes other paths through the wire layer.
+
+fn check_tight_buffers<T: Subject>(value: &T, bytes: &[u8]) {
+    let mut buf = [0xa5; BUFFER];
+    for (start, size) in [(1, bytes.len() / 2), (2, bytes.len() - 1), (3, bytes.len())] {
+        let result = value.encode(&mut buf[start..][..size]).map_err(|error| error.needed());
+        assert_eq!(result, if size == bytes.len() { Ok(bytes) } else { Err(Some(bytes.len())) });
+        assert_eq!((buf[0], buf[start + size]), (0xa5, 0xa5));
+    }
+}
+
+fn check_damage<T: Subject>(bytes: &[u8]) {
+    let mut noise = Noise(avrolet::schema::crc64(bytes) as u32);
+    for _ in 0..8 {
+        let mut damaged: Vec<u8, BUFFER> = bytes.try_into().unwrap();
+        damaged[noise.below(bytes.len() as u32) as usize] ^= 1 << noise.below(8);
+        damaged.truncate(noise.below(4 * bytes.len() as u32) as usize);
+        let by_table = Scanner::new(T::SCHEMA).next_datum(&mut &damaged[..]).map(<[u8]>::len);
+        let generated = T::decode_prefix(&damaged).map(|(_, rest)| damaged.len() - rest.len());
+        if !generated.is_err_and(|error| error.kind() == ErrorKind::Bound) {
+            assert_eq!(generated.ok(), by_table.ok());
+        }
     }
 }

@@ -23,6 +23,10 @@ impl Module<'_> {
             for (doc, constant) in self.constants(entry) {
                 code.add(format!("/// {doc}\npub {constant}"));
             }
+            code.add_all(
+                self.versions(entry)
+                    .map(|it| format!("/// The schemas that it can read.\npub {it}")),
+            );
             code.add("}");
             return code;
         }
@@ -30,6 +34,7 @@ impl Module<'_> {
             code.append(self.inherent(item));
             code.add(format!("\nimpl<'a> {}<'a> for {name} {{", self.import("Record")));
             code.add_all(self.constants(entry).map(|(_, constant)| constant));
+            code.add_all(self.versions(entry));
             code.add("\n::avrolet::record_methods!('a);\n}");
         }
         let Methods { blank, write, read } = self.methods(item, entry);
@@ -79,7 +84,7 @@ impl Module<'_> {
     }
 
     fn constants(&self, entry: &Entry) -> [(&'static str, String); 4] {
-        let Entry { table, node, text, fingerprint, digest } = entry;
+        let Entry { table, node, text, fingerprint, digest, .. } = entry;
         let (schema, tables) = (self.import("Schema"), self.relative(&[], TABLES));
         let parts = format!("&{tables}::ROWS_{table}, &{tables}::POOL_{table}, {node}");
         [

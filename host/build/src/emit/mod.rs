@@ -4,6 +4,7 @@ pub mod code;
 mod codec;
 mod declare;
 mod types;
+mod versions;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -34,19 +35,11 @@ pub fn file(model: &Model<'_>, tables: &Tables, options: &Builder) -> String {
     code.add(format!("mod {wrapper} {{")).append(root.contents());
     code.add(format!("\nmod {TABLES} {{"));
     for (index, table) in tables.tables.iter().enumerate() {
-        let (rows, pool, _) = table.schema().parts();
-        code.add("").append(statics(&index.to_string(), rows, pool));
+        code.add("").append(versions::table(&index.to_string(), table.schema().parts()));
     }
+    code.append(versions::plans(tables));
     code.add("}\n}");
     code.finish()
-}
-
-fn statics(suffix: &str, rows: &[[u8; 8]], pool: &[u8]) -> Code {
-    let mut code = Code::default();
-    code.add(format!("pub static ROWS_{suffix}: [[u8; 8]; {}] = [", rows.len()));
-    code.add_all(rows.iter().map(|row| format!("{row:?},"))).add("];");
-    code.add(format!("pub static POOL_{suffix}: [u8; {}] = *{};", pool.len(), code::bytes(pool)));
-    code
 }
 
 /// One module while it is written.

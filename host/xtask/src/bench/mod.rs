@@ -12,12 +12,13 @@ use anyhow::{Result, bail, ensure};
 use cases::{BUILDS, Case};
 use figures::Figures;
 
-const USAGE: &str = "cargo xtask bench [--check] [--record] [CASE...] [BUILD...] | pc
+const USAGE: &str = "cargo xtask bench [--check] [--record] [CASE...] [BUILD...] | pc | cli
   --check   fail if a target is missed
   --record  save the figures as those that CI guards
   CASE      a file in boards/bench/src/bin; the peers always run
   BUILD     m4-3, m0-3, m4-s or m0-s
-  pc        time generated types and serde on this machine, beside other Avro crates";
+  pc        time generated types and serde on this machine, beside other Avro crates
+  cli       time the avrolet command beside Java";
 
 /// Runs the whole job.
 pub fn run(args: &[String]) -> Result<()> {

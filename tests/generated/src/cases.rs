@@ -1,0 +1,69 @@
+//! Each generated type, behind functions on bytes.
+
+use avrolet::record::serde::{from_slice, to_slice};
+use avrolet::{Error, Record, Schema};
+
+type Recode = fn(&[u8]) -> Result<Vec<u8>, Error>;
+
+/// One generated type.
+pub struct Case {
+    /// Its Rust path.
+    pub name: &'static str,
+    /// Its `SCHEMA`.
+    pub schema: Schema<'static>,
+    /// Its `SCHEMA_TEXT`.
+    pub text: &'static str,
+    /// Its `FINGERPRINT`.
+    pub fingerprint: u64,
+    /// Its `MAX_SIZE`.
+    pub max_size: Option<usize>,
+    /// Decodes and encodes with the generated code.
+    pub generated: Recode,
+    /// Decodes with the generated code, and encodes through serde.
+    pub serialized: Recode,
+    /// Decodes through serde, and encodes with the generated code.
+    pub deserialized: Option<Recode>,
+}
+
+/// Also checks each way that a value has to say its size.
+fn encode<'a, T: Record<'a>>(value: T) -> Result<Vec<u8>, Error> {
+    let size = value.encoded_size();
+    let roomy = value.encode(&mut vec![0; size + 32])?.to_vec();
+    assert_eq!(value.encode(&mut vec![0; size])?, roomy);
+    assert_eq!(roomy.len(), size);
+    for less in [size / 2, size.saturating_sub(1)].into_iter().filter(|&less| less < size) {
+        assert_eq!(value.encode(&mut vec![0; less]).map_err(|it| it.needed()), Err(Some(size)));
+    }
+    Ok(roomy)
+}
+
+macro_rules! case {
+    ($ty:path) => {{
+        use $ty as T;
+        Case {
+            name: stringify!($ty),
+            schema: T::SCHEMA,
+            text: T::SCHEMA_TEXT,
+            fingerprint: T::FINGERPRINT,
+            max_size: None,
+            generated: |bytes| encode(T::decode(bytes)?),
+            serialized: |bytes| {
+                let mut buf = vec![0; 2 * bytes.len() + 256];
+                Ok(to_slice(&T::decode(bytes)?, T::SCHEMA, &mut buf)?.to_vec())
+            },
+            deserialized: None,
+        }
+    }};
+    ($ty:path, bounded in $memory:literal) => {{
+        use $ty as T;
+        // The generator's figure is for 32 bits, where a length takes half as much.
+        const { assert!(size_of::<T>() <= 2 * $memory) };
+        Case {
+            max_size: Some(T::MAX_SIZE),
+            deserialized: Some(|bytes| encode(from_slice::<T>(bytes, T::SCHEMA)?)),
+            ..case!($ty)
+        }
+    }};
+}
+
+include!(concat!(env!("OUT_DIR"), "/cases.rs"));
