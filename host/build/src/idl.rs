@@ -12,7 +12,7 @@ pub fn to_json(path: &Path, import_dirs: &[PathBuf]) -> Result<String, Error> {
         whole.import_dir(dir);
         types.import_dir(dir);
     }
-    let output = match (whole.convert(path), types.extract(path)) {
+    let mut output = match (whole.convert(path), types.extract(path)) {
         (Ok(output), _) if output.json.get("protocol").is_some() => output.json,
         // A file's main schema need not use all the types that it declares.
         (_, Ok(output)) if !output.schemas.is_empty() => {
@@ -21,6 +21,8 @@ pub fn to_json(path: &Path, import_dirs: &[PathBuf]) -> Result<String, Error> {
         (Ok(output), _) => output.json,
         (Err(report), _) => return Err(located(path, &report)),
     };
+    // `avdl` gives annotations in random order, and builds must repeat.
+    output.sort_all_objects();
     Ok(format!("{output:#}"))
 }
 

@@ -140,8 +140,7 @@ fn idl_has_bounds_as_annotations_and_located_errors() {
     let sizes: Vec<_> = generated.types.iter().map(|it| (&*it.name, it.max_size.clone())).collect();
     assert_eq!(sizes, [("n.Unit", Ok(1)), ("n.R", Ok(17))]);
     let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let saved = generate("idl/saved.avdl", &saved).unwrap();
-    assert_eq!(saved.rust.lines().zip(generated.rust.lines()).find(|(a, b)| a != b), None);
+    assert_eq!(generate("idl/saved.avdl", &saved).unwrap().rust, generated.rust);
     let error = generate("idl/bad.avdl", &text.replace("Unit?", "Uint?")).unwrap_err().to_string();
     assert!(error.contains("bad.avdl:7:2: ") && error.contains("Uint"), "{error}");
 }
