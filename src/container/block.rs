@@ -87,7 +87,7 @@ impl<'a> Block<'a> {
         out.put_len(self.count());
         let pad = match align_from {
             Some(start) if C::CODEC == Codec::Deflate => {
-                padding(start.wrapping_add(out.total()), len, 0)
+                padding(start.wrapping_add(out.total()), len)
             }
             _ => 0,
         };

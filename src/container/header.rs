@@ -28,7 +28,9 @@ impl<'a> Header<'a> {
     /// Keys that start with `avro.` are reserved, and refused with [`ErrorKind::Field`].
     #[inline]
     pub fn with_metadata(self, metadata: &'a [(&'a str, &'a str)]) -> Result<Self, Error> {
-        if metadata.iter().any(|(key, _)| key.starts_with("avro.")) {
+        // `starts_with` would link `memcmp`.
+        let is_reserved = |key: &str| matches!(key.as_bytes(), [b'a', b'v', b'r', b'o', b'.', ..]);
+        if metadata.iter().any(|(key, _)| is_reserved(key)) {
             return Err(Error::new(ErrorKind::Field, 0));
         }
         Ok(Self { metadata, ..self })
@@ -63,7 +65,8 @@ pub(super) fn write(
     out.put_bytes(CODEC_KEY);
     out.put_bytes(codec.name().as_bytes());
     out.put_bytes(SCHEMA_KEY);
-    let spaces = if aligned { padding(out.total(), schema.len(), 1) } else { 0 };
+    // One more byte ends the map.
+    let spaces = if aligned { padding(out.total() + 1, schema.len()) } else { 0 };
     out.put_len(schema.len() + spaces);
     out.put(schema);
     for _ in 0..spaces {

@@ -1,7 +1,8 @@
 //! Writing a long run of bytes through a short buffer.
 
+use super::compress::Stored;
 use super::{SECTOR, SyncMarker};
-use crate::wire::{size, write};
+use crate::wire::{raw, write};
 
 /// A sink that counts all that is put into it, and keeps one stretch.
 ///
@@ -38,19 +39,34 @@ impl<'a> Window<'a> {
         let from = bytes.get(self.skip.saturating_sub(self.total)..);
         let to = self.out.get_mut(self.total.saturating_sub(self.skip)..);
         if let (Some(from), Some(to)) = (from, to) {
-            to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+            if cfg!(fast) {
+                raw::copy(to, from);
+            } else {
+                to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+            }
         }
         self.total = self.total.wrapping_add(bytes.len());
     }
 
-    /// Puts a length or a count.
+    /// Counts `len` bytes as put, if none of them would be kept.
+    #[inline]
+    pub(super) fn pass_over(&mut self, len: usize) -> bool {
+        let end = self.total.wrapping_add(len);
+        let unseen = end <= self.skip || self.total >= self.skip.saturating_add(self.out.len());
+        if unseen {
+            self.total = end;
+        }
+        unseen
+    }
+
+    /// Puts a length or a count. Those that Avro allows are spelt as an `int` is.
     #[inline(never)]
     pub(super) fn put_len(&mut self, len: usize) {
-        let mut bytes = [0; 10];
+        let mut bytes = [0; 5];
         let mut rest = &mut bytes[..];
-        // Ten bytes hold any varint.
-        let _ = write::len(&mut rest, len);
-        let used = 10 - rest.len();
+        // Five bytes hold any `int`.
+        let _ = write::int(&mut rest, len as i32);
+        let used = 5 - rest.len();
         self.put(bytes.get(..used).unwrap_or_default());
     }
 
@@ -62,20 +78,25 @@ impl<'a> Window<'a> {
     }
 }
 
-/// The padding that makes `len` bytes end on a sector boundary, with their length before them and
-/// `after` bytes and a sync marker behind. They start `start` bytes into the file.
+/// The padding that makes `len` bytes, with their length before them and a sync marker behind, end
+/// on a sector boundary. The file has `others` more bytes up to there.
 ///
-/// Only amounts that [`Stored::pad`](super::compress::Stored) can spell are chosen.
+/// Only amounts that deflate can spell are chosen.
 #[inline(never)]
-pub(super) fn padding(start: usize, len: usize, after: usize) -> usize {
-    let around = start.wrapping_add(after + size_of::<SyncMarker>());
-    let mut room = around.wrapping_neg() % SECTOR;
+pub(super) fn padding(others: usize, len: usize) -> usize {
+    let mut room = others.wrapping_add(size_of::<SyncMarker>()).wrapping_neg() % SECTOR;
     loop {
-        let prefix = size::long(room as i64);
-        let padded = room.saturating_sub(prefix);
-        match padded.checked_sub(len) {
-            Some(pad) if size::bytes(padded) == room && pad >= 6 * (pad % 5) => return pad,
+        // Where the prefix grows by a byte, no length fills the room exactly.
+        let prefix = len_of_len(room);
+        match room.checked_sub(prefix + len) {
+            Some(pad) if len_of_len(len + pad) == prefix && Stored::can_pad(pad) => return pad,
             _ => room += SECTOR,
         }
     }
+}
+
+/// `wire::size` would link 64-bit arithmetic and a division.
+#[inline(never)]
+fn len_of_len(len: usize) -> usize {
+    Window::measure(|out| out.put_len(len))
 }

@@ -11,7 +11,7 @@ use crate::container::{Datum, Header, SECTOR};
 pub struct Config<'a, C = Stored> {
     pub(super) header: Header<'a>,
     pub(super) max_file_size: u32,
-    pub(super) entropy: [u8; 16],
+    pub(super) entropy: [u32; 4],
     pub(super) codec: C,
 }
 
@@ -21,6 +21,8 @@ impl<'a> Config<'a> {
     /// Sync markers are made from `entropy`, which should differ at each boot: take it from a
     /// hardware generator, or join the chip's serial number with a clock or a boot counter.
     pub const fn new(header: Header<'a>, entropy: [u8; 16]) -> Self {
+        let bits = u128::from_le_bytes(entropy);
+        let entropy = [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32, (bits >> 96) as u32];
         Self { header, max_file_size: 1 << 30, entropy, codec: Stored }
     }
 }

@@ -8,6 +8,7 @@ use super::{Config, LogError, Sector};
 use crate::Error;
 use crate::container::compress::Compressor;
 use crate::container::{Block, Codec, Datum, SECTOR, SyncMarker, Window};
+use core::hint::black_box;
 
 const SECTOR_LEN: u32 = SECTOR as u32;
 /// A header is compared in halves of the sector buffer: the file's in one, ours in the other.
@@ -166,7 +167,8 @@ impl<'a, C: Compressor> Machine<'a, C> {
                 Step::WriteLastSector if self.end == self.committed => Step::Finished,
                 Step::WriteLastSector if self.end == self.at => Step::Commit,
                 Step::WriteLastSector => {
-                    self.sector[(self.end % SECTOR_LEN) as usize..].fill(0);
+                    // `fill` would link `memset`, which is ten times the size of this loop.
+                    self.sector[(self.end % SECTOR_LEN) as usize..].fill_with(|| black_box(0));
                     return Some(Request::Write(self.at, self.sector));
                 }
                 Step::Commit => return Some(Request::Commit(self.end)),
@@ -195,7 +197,7 @@ impl<'a, C: Compressor> Machine<'a, C> {
         self.step = match self.step {
             Step::OpenLast => {
                 (self.at, self.end, self.committed) = (0, len, len);
-                (self.fresh, self.full) = (false, false);
+                self.fresh = false;
                 let continues = len >= SECTOR_LEN && !self.is_stuck_inside_sector();
                 if continues { Step::ReadMarker } else { Step::Create }
             }
@@ -246,16 +248,13 @@ impl<'a, C: Compressor> Machine<'a, C> {
     }
 
     /// Stirs the entropy, so that each file has another marker and a plain counter fills all of it.
+    /// Each step can be undone, so none of it is lost.
     fn next_marker(&mut self) {
-        let mut state = self.config.entropy.iter().fold(1, |state, &byte| stir(state, byte));
-        for (byte, marker) in self.config.entropy.iter_mut().zip(&mut self.sync) {
-            state = stir(state, *byte);
-            *byte ^= (state >> 24) as u8;
-            *marker = *byte;
+        let words = &mut self.config.entropy;
+        for step in 0..48 {
+            let stirred = (!words[(step + 3) % 4]).wrapping_mul(0x9e37_79b1).rotate_left(15);
+            words[step % 4] = words[step % 4].wrapping_add(stirred);
+            self.sync[step % 16] = words[step % 4] as u8;
         }
     }
-}
-
-fn stir(state: u32, byte: u8) -> u32 {
-    (state.rotate_left(5) ^ u32::from(byte)).wrapping_mul(0x9e37_79b1)
 }

@@ -9,15 +9,30 @@ use crate::container::{Codec, Window};
 pub struct Stored;
 
 impl Stored {
-    /// Puts `len` bytes of empty deflate blocks, as runs of five and six bytes.
+    /// Whether [`pad`](Self::pad) can spell this length.
+    pub(in crate::container) fn can_pad(len: usize) -> bool {
+        !matches!(len, 1..10)
+    }
+
+    /// Puts `len` bytes of empty deflate blocks, in runs of five to seven bytes.
     #[inline]
     pub(in crate::container) fn pad(mut len: usize, out: &mut Window<'_>) {
-        // An empty fixed-Huffman block, and an empty stored block to get back to a byte boundary.
-        const SIX: &[u8] = &[0x02, 0, 0, 0, 0xff, 0xff];
+        if cfg!(fast) && out.pass_over(len) {
+            return;
+        }
         while len > 0 {
-            let run = if len.is_multiple_of(5) { &SIX[1..] } else { SIX };
-            out.put(run);
-            len = len.saturating_sub(run.len());
+            let run = if len < 10 {
+                len
+            } else if len < 15 {
+                len / 2
+            } else {
+                5
+            };
+            // Each empty fixed-Huffman block adds a byte. An empty stored block ends the run on a
+            // byte boundary.
+            out.put([0x02, 0x08].get(..run.wrapping_sub(5)).unwrap_or_default());
+            out.put(&[0, 0, 0, 0xff, 0xff]);
+            len -= run;
         }
     }
 }
@@ -86,6 +101,7 @@ struct Bits<'a> {
 }
 
 impl Bits<'_> {
+    #[cfg_attr(fast, inline(always))]
     fn put(&mut self, value: u32, count: u32) -> Option<()> {
         self.pending |= value << self.count;
         self.count += count;
@@ -99,10 +115,12 @@ impl Bits<'_> {
     }
 
     /// Huffman codes go in with their highest bit first.
+    #[cfg_attr(fast, inline(always))]
     fn code(&mut self, code: u32, count: u32) -> Option<()> {
         self.put(code.reverse_bits() >> (32 - count), count)
     }
 
+    #[cfg_attr(fast, inline(always))]
     fn symbol(&mut self, symbol: u32) -> Option<()> {
         let (code, count) = match symbol {
             0..144 => (symbol + 0x30, 8),

@@ -1,6 +1,6 @@
 //! The match finder that serves deflate and snappy.
 
-const SLOTS: usize = 832;
+const SLOTS: usize = 928;
 /// Deflate's limits. Snappy loses next to nothing by sharing them.
 const MAX_DISTANCE: usize = 32_768;
 const MAX_LEN: usize = 258;
@@ -13,7 +13,7 @@ pub struct Match {
     pub distance: usize,
 }
 
-/// For each hash of three bytes, the last two places that had it, modulo 2¹⁶.
+/// For each hash of three bytes, the last two places outside a match that had it, modulo 2¹⁶.
 ///
 /// Candidates are compared before use, so a stale or wrapped place does no harm.
 #[derive(Debug)]
@@ -35,49 +35,43 @@ impl Finder {
     ) -> Option<()> {
         // The output depends on this block alone.
         self.0.fill([0; 2]);
-        let (mut done, mut held, mut last_distance) = (0, Match::default(), 0);
-        for at in 0..=plain.len() {
-            let places = self.remember(plain, at);
-            if at < done {
-                continue;
-            }
-            let mut best = Match::default();
-            // Records repeat at one distance, so the last one is always worth a try.
-            let [near, far] = places.map(|place| usize::from((at as u16).wrapping_sub(place)));
-            for distance in [near, last_distance, far] {
-                let len = common_len(plain, at, distance);
-                if len > best.len {
-                    best = Match { len, distance };
-                }
-            }
+        let (mut at, mut done, mut held) = (0, 0, Match::default());
+        while at < plain.len() {
+            let best = self.search(plain, at);
             // A match is held for one byte, in case a longer one starts there.
             if held.len >= min_len && held.len >= best.len {
                 emit(plain.get(done..at - 1)?, held)?;
-                (done, last_distance) = (at - 1 + held.len, held.distance);
-                best = Match::default();
+                done = at - 1 + held.len;
+                (at, held) = (done, Match::default());
+            } else {
+                (at, held) = (at + 1, best);
             }
-            held = best;
         }
         emit(plain.get(done..)?, Match::default())
     }
 
+    /// Finds the best match at one place, and remembers the place.
     #[inline]
-    fn remember(&mut self, plain: &[u8], at: usize) -> [u16; 2] {
-        let Some(&[a, b, c]) = plain.get(at..).and_then(<[u8]>::first_chunk::<MIN_LEN>) else {
-            return [0; 2];
-        };
+    fn search(&mut self, plain: &[u8], at: usize) -> Match {
+        let mut best = Match::default();
+        let Some(&[a, b, c, ref here @ ..]) = plain.get(at..) else { return best };
         let hash = u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b1) >> 16;
-        let Some(slot) = self.0.get_mut((hash as usize * (SLOTS / 2)) >> 16) else { return [0; 2] };
-        core::mem::replace(slot, [at as u16, slot[0]])
-    }
-}
-
-#[inline]
-fn common_len(plain: &[u8], at: usize, distance: usize) -> usize {
-    match (plain.get(at..), plain.get(at.wrapping_sub(distance)..)) {
-        (Some(here), Some(there)) if (1..=MAX_DISTANCE).contains(&distance) => {
-            here.iter().zip(there).take(MAX_LEN).take_while(|(a, b)| a == b).count()
+        let Some(slot) = self.0.get_mut((hash as usize * (SLOTS / 2)) >> 16) else { return best };
+        for place in core::mem::replace(slot, [at as u16, slot[0]]) {
+            let distance = usize::from((at as u16).wrapping_sub(place));
+            if let Some(&[x, y, z, ref there @ ..]) = plain.get(at.wrapping_sub(distance)..)
+                && x == a
+                && (y, z) == (b, c)
+                && (1..=MAX_DISTANCE).contains(&distance)
+            {
+                let same =
+                    here.iter().zip(there).take(MAX_LEN - MIN_LEN).take_while(|(a, b)| a == b);
+                let len = MIN_LEN + same.count();
+                if len > best.len {
+                    best = Match { len, distance };
+                }
+            }
         }
-        _ => 0,
+        best
     }
 }

@@ -9,6 +9,7 @@ pub use inflate::Inflate;
 pub use unsnap::Unsnap;
 
 use super::{Codec, Fault};
+use crate::wire::raw;
 
 /// Turns a block's data, in pieces of any size, back into its records.
 pub trait Decompressor {
@@ -33,7 +34,7 @@ pub trait Decompressor {
 pub(super) fn copy(input: &mut &[u8], out: &mut [u8], len: &mut usize, most: usize) -> usize {
     let free = out.get_mut(*len..).unwrap_or_default();
     let piece = input.split_off(..input.len().min(free.len()).min(most)).unwrap_or_default();
-    free.iter_mut().zip(piece).for_each(|(to, from)| *to = *from);
+    raw::copy(free, piece);
     *len += piece.len();
     piece.len()
 }

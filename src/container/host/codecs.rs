@@ -1,6 +1,6 @@
 //! Whole blocks through each codec's crate.
 // With few codecs enabled, some arguments and helpers have no user.
-#![allow(unused)]
+#![allow(unused, clippy::ptr_arg)]
 
 use crate::container::{Codec, Fault};
 use std::io::{self, Read, Write};

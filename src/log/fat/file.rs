@@ -7,6 +7,7 @@ use super::entry::{self, Entry, ShortName, TailNote};
 use super::volume::Volume;
 use crate::container::SECTOR;
 use crate::log::{LogError, Sector};
+use crate::wire::raw;
 use embedded_sdmmc::BlockDevice;
 
 #[derive(Debug, Default)]
@@ -70,7 +71,7 @@ impl File {
             let sector = self.chain.find_sector(volume, offset)?.ok_or(LogError::Format)?;
             let from = &volume.read(sector)?[offset as usize % SECTOR..];
             let to = buf.split_off_mut(..from.len().min(buf.len())).unwrap_or_default();
-            to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+            raw::copy(to, from);
             offset = offset.wrapping_add(to.len() as u32);
         }
         Ok(())
