@@ -19,5 +19,5 @@ pub use error::LogError;
 pub use fat::{FatStorage, Lent, NoClock};
 pub use logger::{Config, Logger};
 #[cfg(feature = "critical-section")]
-pub use sampler::{SampleError, Sampler};
+pub use sampler::{Drain, SampleError, Sampler};
 pub use storage::{AsyncStorage, Sector, Storage};

@@ -2,7 +2,7 @@
 
 use super::machine::Machine;
 use super::{AsyncStorage, LogError, Logger, Storage};
-use crate::container::compress::Compressor;
+use crate::container::compress::{Compressor, Stored};
 use crate::container::{Block, Datum, Header};
 use core::cell::RefCell;
 use core::{fmt, mem};
@@ -87,7 +87,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// Adds a record, and never waits. Returns whether a full block is waiting for
-    /// [`Logger::drain`].
+    /// [`Drain::drain`].
     #[inline]
     pub fn append<D: Datum + ?Sized>(&self, record: &D) -> Result<bool, SampleError> {
         let pushed = self.with(|buffers| {
@@ -109,7 +109,7 @@ impl<'a> Sampler<'a> {
     }
 }
 
-/// Hands the sampler's blocks to the logger, for one call of `drain` or `flush_from`.
+/// Hands the sampler's blocks to the logger, for one call of `drain` or `flush`.
 struct Handover<'s, 'a> {
     sampler: &'s Sampler<'a>,
     flush: bool,
@@ -151,59 +151,93 @@ impl<'s, 'a> Handover<'s, 'a> {
 }
 
 impl<'a, S, C: Compressor> Logger<'a, S, C> {
-    /// Gives `sampler` the two halves of `buffer`, once. Each half is the size of a block, and has
-    /// to last through the card's longest stall. The logger itself then needs only 512 bytes.
-    pub fn connect(&self, sampler: &Sampler<'a>, buffer: &'a mut [u8]) {
-        let halves = buffer.split_at_mut(buffer.len() / 2);
-        let [filling, other] =
-            [halves.0, halves.1].map(|b| Block::new(&self.machine.config.header, b));
-        sampler.with(|buffers| {
-            if buffers.filling.capacity() == 0 {
-                (buffers.filling, buffers.other) = (filling, other);
-            }
+    /// Gives `sampler` the two halves of `buffer`, and takes its records from now on.
+    ///
+    /// Each half is the size of a block, and has to last through the card's longest stall. The
+    /// logger's own buffer then needs only 512 bytes. What the sampler held before is dropped.
+    pub fn connect<'s>(
+        self,
+        sampler: &'s Sampler<'a>,
+        buffer: &'a mut [u8],
+    ) -> Drain<'s, 'a, S, C> {
+        let halves = buffer.split_at_mut_checked(buffer.len() / 2).unwrap_or_default();
+        let block = |half| Block::new(&self.machine.config.header, half);
+        let (filling, other) = (block(halves.0), block(halves.1));
+        sampler.with(|old| {
+            let dropped =
+                old.dropped.saturating_add((old.filling.count() + old.other.count()) as u32);
+            *old = Buffers { filling, other, lent: false, dropped };
         });
+        Drain { logger: self, sampler }
     }
 }
 
-impl<'a, S: Storage, C: Compressor> Logger<'a, S, C> {
+/// A [`Logger`] whose records come from a [`Sampler`].
+#[derive(Debug)]
+pub struct Drain<'s, 'a, S, C = Stored> {
+    logger: Logger<'a, S, C>,
+    sampler: &'s Sampler<'a>,
+}
+
+impl<S, C: Compressor> Drain<'_, '_, S, C> {
+    /// See [`Logger::storage`].
+    pub fn storage(&mut self) -> &mut S {
+        self.logger.storage()
+    }
+
+    /// See [`Logger::into_storage`].
+    pub fn into_storage(self) -> S {
+        self.logger.into_storage()
+    }
+}
+
+impl<S: Storage, C: Compressor> Drain<'_, '_, S, C> {
     /// Writes the sampler's full block, if it has one.
-    pub fn drain(&mut self, sampler: &Sampler<'a>) -> Result<(), LogError<S::Error>> {
-        self.take_from(Handover::new(sampler, false))
+    pub fn drain(&mut self) -> Result<(), LogError<S::Error>> {
+        self.take(false)
     }
 
-    /// As [`flush`](Self::flush), with every record that the sampler took before this call.
-    pub fn flush_from(&mut self, sampler: &Sampler<'a>) -> Result<(), LogError<S::Error>> {
-        self.take_from(Handover::new(sampler, true))
+    /// As [`Logger::flush`], with every record that the sampler took before this call.
+    pub fn flush(&mut self) -> Result<(), LogError<S::Error>> {
+        self.take(true)
     }
 
-    fn take_from(&mut self, mut handover: Handover<'_, 'a>) -> Result<(), LogError<S::Error>> {
-        while let Some(flush) = handover.next(&mut self.machine) {
-            self.run(flush)?;
+    /// See [`Logger::rotate`].
+    pub fn rotate(&mut self) -> Result<(), LogError<S::Error>> {
+        self.flush()?;
+        self.logger.rotate()
+    }
+
+    fn take(&mut self, flush: bool) -> Result<(), LogError<S::Error>> {
+        let mut handover = Handover::new(self.sampler, flush);
+        while let Some(flush) = handover.next(&mut self.logger.machine) {
+            self.logger.run(flush)?;
         }
         Ok(())
     }
 }
 
-impl<'a, S: AsyncStorage, C: Compressor> Logger<'a, S, C> {
+impl<S: AsyncStorage, C: Compressor> Drain<'_, '_, S, C> {
     /// See [`drain`](Self::drain).
-    pub async fn drain_async(&mut self, sampler: &Sampler<'a>) -> Result<(), LogError<S::Error>> {
-        self.take_from_async(Handover::new(sampler, false)).await
+    pub async fn drain_async(&mut self) -> Result<(), LogError<S::Error>> {
+        self.take_async(false).await
     }
 
-    /// See [`flush_from`](Self::flush_from).
-    pub async fn flush_from_async(
-        &mut self,
-        sampler: &Sampler<'a>,
-    ) -> Result<(), LogError<S::Error>> {
-        self.take_from_async(Handover::new(sampler, true)).await
+    /// See [`flush`](Self::flush).
+    pub async fn flush_async(&mut self) -> Result<(), LogError<S::Error>> {
+        self.take_async(true).await
     }
 
-    async fn take_from_async(
-        &mut self,
-        mut handover: Handover<'_, 'a>,
-    ) -> Result<(), LogError<S::Error>> {
-        while let Some(flush) = handover.next(&mut self.machine) {
-            self.run_async(flush).await?;
+    /// See [`Logger::rotate`].
+    pub async fn rotate_async(&mut self) -> Result<(), LogError<S::Error>> {
+        self.flush_async().await?;
+        self.logger.rotate_async().await
+    }
+
+    async fn take_async(&mut self, flush: bool) -> Result<(), LogError<S::Error>> {
+        let mut handover = Handover::new(self.sampler, flush);
+        while let Some(flush) = handover.next(&mut self.logger.machine) {
+            self.logger.run_async(flush).await?;
         }
         Ok(())
     }

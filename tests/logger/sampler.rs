@@ -17,8 +17,8 @@ fn says_when_both_buffers_are_full_and_counts_the_drops() {
     let (sampler, card) = (Sampler::new(), Format::TINY.card());
     assert_eq!(sampler.append(&Encoded::trusted(&[0])), Err(SampleError::Overrun));
     assert_eq!(sampler.append(&Imu::sample(0)), Err(SampleError::Overrun));
-    let mut log = Logger::new(storage(&card), imu_config(), buffer(512)).unwrap();
-    log.connect(&sampler, buffer(2000));
+    let log = Logger::new(storage(&card), imu_config(), buffer(512)).unwrap();
+    let mut log = log.connect(&sampler, buffer(2000));
     assert!(matches!(sampler.append(&Env::sample(0)), Err(SampleError::Record(_))));
     let results: Vec<_> = (0..100).map(|index| sampler.append(&Imu::sample(index))).collect();
     let taken = results.iter().take_while(|result| result.is_ok()).count() as u32;
@@ -29,9 +29,9 @@ fn says_when_both_buffers_are_full_and_counts_the_drops() {
     );
     assert_eq!(sampler.dropped(), 3 + 100 - taken);
     card.fail(Failure { after: 9, lands: false });
-    assert!(log.drain(&sampler).is_err());
-    log.flush_from(&sampler).unwrap();
-    assert_logs(&card.logs(), Some(0..taken));
+    assert!(log.drain().is_err());
+    log.rotate().unwrap();
+    assert_logs(&card.logs(), [0..taken, 0..0]);
 }
 
 #[test]
@@ -48,22 +48,24 @@ fn a_flush_holds_all_that_came_before_it_at_any_rate_of_sampling() {
         }));
         let (mut memory, interrupt) = (Memory::default(), sample.clone());
         memory.during_write = Some(Box::new(move || interrupt.borrow_mut()(per_write)));
-        let mut log = Logger::new(memory, imu_config(), buffer(512)).unwrap();
-        log.connect(sampler, buffer(2048));
+        let log = Logger::new(memory, imu_config(), buffer(512)).unwrap();
+        let mut log = log.connect(sampler, buffer(2048));
         for round in 0..120 {
             sample.borrow_mut()(round % 17);
             let before = taken.borrow().clone();
             match round % 8 {
-                3 => log.flush_from(sampler).unwrap(),
-                7 => block_on(log.flush_from_async(sampler)).unwrap(),
-                0 | 4 => block_on(log.drain_async(sampler)).unwrap(),
-                _ => log.drain(sampler).unwrap(),
+                3 => log.flush().unwrap(),
+                7 => block_on(log.flush_async()).unwrap(),
+                0 | 4 => block_on(log.drain_async()).unwrap(),
+                _ => log.drain().unwrap(),
             }
             let logged = all_indices(&log.storage().logs());
             assert!(taken.borrow().starts_with(&logged));
             assert!(round % 4 != 3 || logged.starts_with(&before));
         }
         assert_eq!(log.storage().logs().len(), 1);
+        block_on(log.rotate_async()).unwrap();
+        assert_eq!(log.into_storage().logs().len(), 2);
         assert!(per_write > 5 || sampler.dropped() == 0);
         assert!(per_write < 100 || sampler.dropped() > 0);
     }

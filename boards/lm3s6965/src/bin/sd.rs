@@ -47,7 +47,7 @@ fn main() -> ! {
     let sector = cortex_m::singleton!(: [u8; 512] = [0; _]).unwrap();
     let mut log = Logger::new(storage, config, sector).unwrap();
     log.open().unwrap();
-    log.connect(&SAMPLER, cortex_m::singleton!(: [u8; 2 * 4096] = [0; _]).unwrap());
+    let mut log = log.connect(&SAMPLER, cortex_m::singleton!(: [u8; 2 * 4096] = [0; _]).unwrap());
 
     let first = boot * SAMPLES_PER_BOOT;
     let end = first + settings.records.cast_unsigned();
@@ -64,11 +64,11 @@ fn main() -> ! {
         cortex_m::asm::wfi();
         let next = NEXT.load(Relaxed);
         if next - flushed >= settings.flush_every.cast_unsigned() || next == end {
-            log.flush_from(&SAMPLER).unwrap();
+            log.flush().unwrap();
             flushed = next;
             defmt::info!("flushed {=u32}", flushed - first);
         } else {
-            log.drain(&SAMPLER).unwrap();
+            log.drain().unwrap();
         }
     }
     defmt::info!("dropped {=u32}", SAMPLER.dropped());
