@@ -148,3 +148,17 @@ fn limits_hold_for_every_codec_and_can_be_raised() {
     assert_eq!(first_fault(&file, Limits::default()), Some(Fault::CountLimit));
     assert_eq!(first_fault(&file, Limits { empty_records: 1 << 30, ..Limits::default() }), None);
 }
+
+#[test]
+fn the_limit_on_empty_records_covers_values_inside_them() {
+    let header = FileHeader::new(r#"{"type": "array", "items": "null"}"#, Codec::Null);
+    let mut writer = FileWriter::new(Vec::new(), header).unwrap();
+    // One array of 8,192 nulls.
+    writer.append(&Encoded::trusted(&[0x80, 0x80, 1, 0])).unwrap();
+    let file = writer.finish().unwrap();
+    let passes = |empty_records| {
+        let limits = Limits { empty_records, ..Limits::default() };
+        FileReader::with_limits(&file[..], limits).unwrap().next_checked_block().is_ok()
+    };
+    assert!(!passes(1000) && passes(10_000));
+}

@@ -8,6 +8,8 @@ mod records;
 mod salvage;
 mod writer;
 
+use crate::stream::Budget;
+
 pub use header::FileHeader;
 pub use reader::{FileBlock, FileReader};
 pub use records::FileRecords;
@@ -30,10 +32,16 @@ pub struct Limits {
     /// The size of a block, both before and after decompression. The default is 256 MiB.
     pub block_bytes: usize,
     /// How many more records than bytes a block may hold, which only records of no bytes allow.
-    /// The default is 2²⁴.
+    /// It is also the [`Budget`] for such values inside a block's records. The default is 2²⁴.
     pub empty_records: usize,
     /// How deep values may nest, where records are checked. The default is 2,000 levels.
     pub depth: u16,
+}
+
+impl Limits {
+    fn budget(&self) -> Budget {
+        Budget::new(self.empty_records.try_into().unwrap_or(u32::MAX))
+    }
 }
 
 impl Default for Limits {

@@ -123,7 +123,8 @@ impl<R: Read> FileReader<R> {
         };
         let (end, raw) = (self.parser.offset(), self.input.get(raw));
         let data = unpack(&self.header, &self.limits, info, raw, &mut self.plain)?;
-        let scanner = &mut Scanner::with_stack(schema.schema(), stack);
+        let scanner =
+            &mut Scanner::with_stack(schema.schema(), stack).with_budget(self.limits.budget());
         check_records(scanner, data, info.count, each).map_err(|fault| fault.at(info.offset))?;
         self.next = end;
         Ok(Some(FileBlock { offset: info.offset, end, count: info.count, raw, data }))

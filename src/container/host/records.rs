@@ -48,7 +48,8 @@ impl<R: Read> FileRecords<R> {
         let mut datum = &self.block[end(index.wrapping_sub(1))..end(index)];
         let Some(plan) = &self.plan else { return Ok(Some(datum)) };
         let limits = self.file.limits();
-        let mut rewriter = Rewriter::new(plan.plan()).with_max_depth(limits.depth);
+        let rewriter = Rewriter::new(plan.plan()).with_max_depth(limits.depth);
+        let mut rewriter = rewriter.with_budget(limits.budget());
         Ok(Some(rewriter.rewrite_growing(&mut datum, &mut self.rewritten, limits.block_bytes)?))
     }
 
