@@ -3,6 +3,9 @@
 use avrolet_build::{Builder, Error};
 
 fn main() -> Result<(), Error> {
+    Builder::new()
+        .file_name("device.rs")
+        .compile(&["../../boards/lm3s6965/schemas/device.avpr"])?;
     Builder::new().file_name("old.rs").compile(&["protocols/old.avpr"])?;
     Builder::new()
         .file_name("new.rs")

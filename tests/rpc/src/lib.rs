@@ -1,6 +1,10 @@
 //! The generated code that the RPC tests call.
 #![no_std]
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rpc.md")]
+struct Manual;
+
 /// The first version of the meter's protocol.
 pub mod old {
     avrolet::include_schemas!("old.rs");
@@ -13,4 +17,5 @@ pub mod new {
     pub use lab::*;
 }
 
+avrolet::include_schemas!("device.rs");
 avrolet::include_schemas!("other.rs");

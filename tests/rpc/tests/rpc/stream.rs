@@ -74,7 +74,7 @@ fn the_bytes_are_those_of_the_specification() {
     let both = exchange(&[hash, &[0], hash, b"\x02\x02\x02k\x02v\0", b"\0\x0eset", b"Rate\x0a"]);
     assert_eq!(both, framed(&[&[0, 0, 0, 0, 0, 0, 0]]));
     assert_eq!(exchange(&[b"\0\x0esetRate\x02"]), framed(&[&[0, 0, 10]]));
-    assert_eq!(exchange(&[b"\0\x0ablink"]), []);
+    assert!(exchange(&[b"\0\x0ablink"]).is_empty());
     assert_eq!(exchange(&[b"\0\0"]), framed(&[]));
     let unknown = b"\0\x01\0\x48the message is not in both protocols";
     assert_eq!(exchange(&[b"\0\x02x"]), framed(&[unknown]));
