@@ -18,6 +18,7 @@
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod bytes;
 pub mod container;
 mod error;
 pub mod link;

@@ -117,7 +117,12 @@ fn defaults_are_encoded_with_the_first_branch_that_fits() {
     let inner = r#"{"type":"record","name":"I","fields":[
         {"name":"a","type":"int"},{"name":"b","type":["null","string"],"default":"x"}]}"#;
     let half = [&[2][..], &1.5f64.to_le_bytes()].concat();
-    let cases: [(&str, &str, &[u8]); 13] = [
+    let cases: [(&str, &str, &[u8]); 14] = [
+        (
+            r#"{"type":"record","name":"N","fields":[{"name":"x","type":"float","default":"Infinity"}]}"#,
+            "{}",
+            &f32::INFINITY.to_le_bytes(),
+        ),
         (r#""float""#, "1", &1f32.to_le_bytes()),
         (r#""double""#, r#""-Infinity""#, &f64::NEG_INFINITY.to_le_bytes()),
         (r#""bytes""#, r#""\u00ffé""#, &[4, 0xff, 0xe9]),
@@ -275,4 +280,21 @@ fn a_compact_table_loads_and_damage_is_refused() {
         damaged[bit / 8] ^= 1 << (bit % 8);
         assert_eq!(Schema::from_compact(&damaged).unwrap_err().kind(), ErrorKind::Table);
     }
+}
+
+/// Tables that devices have stored must load in every later version.
+#[test]
+fn version_1_of_the_compact_form_stays_as_it_is() {
+    let hex = "\
+        0100c0010a000100000000008a000600220000000830080039000000083408004500000006100a004d000000\
+        09000e00540000000c0811005b0000000d01130064000000883001002b000000110000001000000086000300\
+        0000000011000000000000001100000005000000110000000200000089000200340000001000000069000000\
+        10010000700000008c000100000000000b031600000000008d0002000000000000000000000000000a010100\
+        000000008b0001000000000009020e00000000007008444f574e00000455500000086e657874000401000874\
+        6167730000086d6f6f6400000a707269636500000a616761696e0806312d780004696400000c632e4d6f6f64\
+        00000c612e622e4964000010612e622e4e6f64652e0e612e622e4f6c6412782e792e4f6c6465720842617265\
+        003f57c24d";
+    let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+    let stored: Vec<u8> = (0..hex.len()).step_by(2).map(byte).collect();
+    assert_eq!(SchemaBuf::from(Schema::from_compact(&stored).unwrap()), parse(RICH));
 }

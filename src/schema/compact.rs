@@ -24,8 +24,7 @@ fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Erro
 }
 
 fn checksum(schema: &Schema<'_>) -> [u8; 4] {
-    const CRC: crc::Crc<u32, crc::NoTable> = crc::Crc::<u32, _>::new(&crc::CRC_32_ISO_HDLC);
-    let mut digest = CRC.digest();
+    let mut digest = crate::bytes::CRC32.digest();
     for part in [&schema.id.to_le_bytes(), schema.rows.as_flattened(), schema.pool] {
         digest.update(part);
     }

@@ -46,12 +46,8 @@ pub(super) fn encode<'t>(
     gap: &mut Gap<'_>,
     fuel: &mut u32,
 ) -> Result<(), Cause> {
-    // Java takes "NaN" and "Infinity" as strings, but only directly on a field.
-    if matches!(field.kind(), Kind::Float | Kind::Double) && json.chars().is_some() {
-        return push_float(gap, field.kind(), json.source().trim_matches('"'));
-    }
     let mut encoder = Encoder { texts, table: field, gap, stack: Vec::new() };
-    let mut result = encoder.enter(field, json);
+    let mut result = encoder.enter_default(field, json);
     loop {
         let fits = match result {
             Ok(()) => true,
@@ -72,6 +68,14 @@ struct Encoder<'e, 'g, 't> {
 }
 
 impl<'t> Encoder<'_, '_, 't> {
+    /// Java takes "NaN" and "Infinity" as strings, but only as the default of a field itself.
+    fn enter_default(&mut self, field: Schema<'_>, json: Json<'t>) -> Result<(), Cause> {
+        if matches!(field.kind(), Kind::Float | Kind::Double) && json.chars().is_some() {
+            return push_float(self.gap, field.kind(), json.source().trim_matches('"'));
+        }
+        self.enter(field, json)
+    }
+
     /// Encodes a simple value, or opens a complex one.
     fn enter(&mut self, node: Schema<'_>, json: Json<'t>) -> Result<(), Cause> {
         let bad = Cause::BadDefault;
@@ -142,8 +146,11 @@ impl<'t> Encoder<'_, '_, 't> {
                 let [name, default] = self.json_of(field.schema()).get_all(["name", "default"]);
                 let is_it = |(key, _): &(Json<'_>, _)| name.is_some_and(|it| same_string(it, *key));
                 let given = json.members().into_iter().flatten().filter(is_it).last();
-                let value = given.map(|(_, value)| value).or(default);
-                (field.schema(), value.ok_or(Cause::BadDefault)?)
+                let Some((_, value)) = given else {
+                    self.open(open)?;
+                    return self.enter_default(field.schema(), default.ok_or(Cause::BadDefault)?);
+                };
+                (field.schema(), value)
             }
         };
         self.open(open)?;

@@ -118,7 +118,8 @@ impl ParseError {
                 return Ok(());
             }
             let value = Json::at(source, error.offset as usize);
-            let value = value.get("name").unwrap_or(value).source();
+            let is_default = matches!(error.cause, Cause::BadDefault | Cause::DefaultTooLarge);
+            let value = value.get("name").filter(|_| !is_default).unwrap_or(value).source();
             if value.len() <= 80 && !value.contains(['\r', '\n']) {
                 write!(f, ": {value}")?;
             }

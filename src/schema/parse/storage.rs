@@ -1,8 +1,7 @@
 //! The caller's memory while a table is built: rows grow from its front and labels from its back.
 
-use core::cell::Cell;
-
 use super::Cause;
+use crate::bytes::{move_to_front, move_up};
 use crate::schema::Schema;
 use crate::schema::row::{MAX_ROWS, Row};
 use crate::wire::write;
@@ -72,9 +71,7 @@ impl<'a> Storage<'a> {
     /// Closes the gap, and returns the table and the memory that it does not need.
     pub fn finish(self) -> (Schema<'a>, &'a mut [u8]) {
         let (rows, rest) = self.bytes.split_at_mut_checked(self.rows * 8).unwrap_or_default();
-        let cells = Cell::from_mut(&mut *rest).as_slice_of_cells();
-        let from = cells.get(cells.len().wrapping_sub(self.pool)..).unwrap_or_default();
-        cells.iter().zip(from).for_each(|(to, from)| to.set(from.get()));
+        move_to_front(rest, rest.len().wrapping_sub(self.pool));
         let (pool, unused) = rest.split_at_mut_checked(self.pool).unwrap_or_default();
         (Schema::from_parts(rows.as_chunks().0, pool, 0), unused)
     }
@@ -147,15 +144,5 @@ impl Gap<'_> {
         // A writer may scribble on all the room that it is given, so give it no more than this.
         let mut room = self.since(at).get_mut(..size).unwrap_or_default();
         write::long(&mut room, value).map_err(|_| Cause::TooLarge)
-    }
-}
-
-/// Moves the first `len` bytes up by `distance`. `copy_within` would link a panic.
-fn move_up(bytes: &mut [u8], len: usize, distance: usize) {
-    let cells = Cell::from_mut(bytes).as_slice_of_cells();
-    for index in (0..len).rev() {
-        if let (Some(from), Some(to)) = (cells.get(index), cells.get(index + distance)) {
-            to.set(from.get());
-        }
     }
 }

@@ -1,0 +1,20 @@
+//! Generates the types and a compact table, and picks the memory layout for the processor.
+
+use std::path::Path;
+use std::{env, fs};
+
+use avrolet::schema::SchemaBuf;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (folder, arch) = (env::var("CARGO_MANIFEST_DIR")?, env::var("CARGO_CFG_TARGET_ARCH")?);
+    println!("cargo::rerun-if-changed=memory");
+    println!("cargo::rustc-link-search={folder}/memory/{arch}");
+    if arch == "riscv32" {
+        println!("cargo::rustc-link-arg=-Tmemory.x");
+    }
+    println!("cargo::rustc-link-arg=-Tlink.x");
+    let table = SchemaBuf::parse(fs::read("schemas/every.avsc")?)?;
+    let path = Path::new(&env::var("OUT_DIR")?).join("every.table");
+    fs::write(path, table.schema().to_compact(&mut [0; 1024])?)?;
+    Ok(avrolet_build::compile(&["schemas"])?)
+}

@@ -1,0 +1,28 @@
+//! Firmware for QEMU's `microbit` (a Cortex-M0) and `virt` (RISC-V), with 16 KiB of RAM.
+//!
+//! Nothing here links unless the optimiser has removed every path to a panic.
+#![no_std]
+
+pub mod capture;
+
+avrolet::include_schemas!();
+
+#[cfg(target_arch = "arm")]
+pub use cortex_m_rt::entry;
+#[cfg(target_arch = "riscv32")]
+pub use riscv_rt::entry;
+pub use semihosting::process::exit;
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    unsafe extern "Rust" {
+        /// Defined nowhere.
+        safe fn a_panic_is_reachable() -> !;
+    }
+    a_panic_is_reachable()
+}
+
+/// `Some` if `condition` holds, for use with `?`.
+pub fn ensure(condition: bool) -> Option<()> {
+    condition.then_some(())
+}

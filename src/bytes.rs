@@ -1,0 +1,24 @@
+//! Byte chores that several layers share.
+
+use core::cell::Cell;
+
+/// CRC-32 as in zlib. Every layer uses this one, so a firmware holds its table once.
+pub(crate) static CRC32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+
+/// Moves `bytes[from..]` to the front. `copy_within` would link a panic.
+pub(crate) fn move_to_front(bytes: &mut [u8], from: usize) {
+    let cells = Cell::from_mut(bytes).as_slice_of_cells();
+    for (to, from) in cells.iter().zip(cells.get(from..).unwrap_or_default()) {
+        to.set(from.get());
+    }
+}
+
+/// Moves the first `len` bytes up by `distance`.
+pub(crate) fn move_up(bytes: &mut [u8], len: usize, distance: usize) {
+    let cells = Cell::from_mut(bytes).as_slice_of_cells();
+    for index in (0..len).rev() {
+        if let (Some(from), Some(to)) = (cells.get(index), cells.get(index + distance)) {
+            to.set(from.get());
+        }
+    }
+}
