@@ -10,6 +10,7 @@ use super::containers::{read_items, write_items};
 #[cfg(feature = "serde")]
 pub use super::derives::SerdeFixed;
 pub use super::reader::Reader;
+pub use super::version::decode_resolved;
 pub use super::writer::Writer;
 use crate::wire::raw;
 use crate::{Error, ErrorKind, Record};
@@ -36,6 +37,12 @@ pub trait Value<'a>: Sized {
 
     /// Decodes over it, so that no large value is ever moved.
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step;
+
+    /// Decodes over field `index` of a record. It is how a plan reads fields in another order.
+    #[inline(always)]
+    fn read_field(&mut self, _index: u16, _input: &mut Reader<'a>) -> Step {
+        Err(ErrorKind::Mismatch)
+    }
 
     /// Encodes a `Vec` of it. Some types have a faster way than one item after another.
     #[inline(always)]
@@ -208,6 +215,15 @@ macro_rules! record_methods {
         #[inline(always)]
         fn decode(bytes: &$a [u8]) -> ::core::result::Result<Self, $crate::Error> {
             $crate::record::codec::decode(bytes)
+        }
+
+        #[inline(always)]
+        fn decode_resolved(
+            plan: &$crate::resolve::Plan<$a>,
+            datum: &$a [u8],
+            buffer: &$a mut [u8],
+        ) -> ::core::result::Result<Self, $crate::Error> {
+            $crate::record::codec::decode_resolved(plan, datum, buffer)
         }
 
         #[inline]

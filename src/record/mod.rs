@@ -88,14 +88,14 @@ pub trait Record<'a>: Sized {
 
     /// Decodes a datum of the plan's writer. The plan's reader must be [`SCHEMA`](Self::SCHEMA).
     ///
-    /// The datum is first rewritten into `buffer`: see [`Plan::rewrite`].
+    /// What changes is first rewritten into `buffer`: see [`Plan::rewrite`].
     #[inline]
     fn decode_resolved(
-        plan: &Plan<'_>,
+        plan: &Plan<'a>,
         datum: &'a [u8],
         buffer: &'a mut [u8],
     ) -> Result<Self, Error> {
-        version::decode(plan, datum, buffer)
+        version::decode_rewritten(plan, datum, buffer)
     }
 
     /// Decodes a datum of one of the [`VERSIONS`](Self::VERSIONS). An older one needs `buffer`, as

@@ -1,7 +1,9 @@
 //! Reading a generated type from data of another schema.
 
 use super::Record;
+use super::codec::{Reader, Value};
 use crate::resolve::Plan;
+use crate::wire::raw;
 use crate::{Error, ErrorKind};
 
 /// A schema whose data a generated type can read: its own, or an older one from the build script.
@@ -16,15 +18,61 @@ pub struct Version {
     pub plan: Option<Plan<'static>>,
 }
 
-pub(super) fn decode<'a, T: Record<'a>>(
+/// [`Record::decode_resolved`] for any type: it rewrites the whole datum.
+pub(super) fn decode_rewritten<'a, T: Record<'a>>(
     plan: &Plan<'_>,
     datum: &'a [u8],
     buffer: &'a mut [u8],
 ) -> Result<T, Error> {
-    // A plan for another reader would give wrong values. Most plans point at the very same table.
-    let ((rows, pool, id), ours) = (plan.reader().parts(), T::SCHEMA.parts());
-    if id != ours.2 || !(core::ptr::eq(rows, ours.0) || rows == ours.0 && pool == ours.1) {
+    if !is_for::<T>(plan) {
         return Err(Error::new(ErrorKind::Table, 0));
     }
     T::decode(if plan.is_verbatim() { datum } else { plan.rewrite(datum, buffer)? })
+}
+
+/// [`Record::decode_resolved`] for a generated type: it rewrites only the fields that change.
+#[inline(always)]
+pub fn decode_resolved<'a, T: Record<'a> + Value<'a>>(
+    plan: &Plan<'a>,
+    datum: &'a [u8],
+    buffer: &'a mut [u8],
+) -> Result<T, Error> {
+    if !(plan.is_of_records() && is_for::<T>(plan)) {
+        return decode_rewritten(plan, datum, buffer);
+    }
+    raw::in_place(
+        datum,
+        #[inline(always)]
+        || Ok(T::blank()),
+        #[inline(always)]
+        |result, datum| {
+            let Ok(value) = result else { return };
+            let rest = plan.read_fields(
+                datum,
+                buffer,
+                #[inline(always)]
+                |index, bytes| {
+                    let mut input = Reader::new(bytes);
+                    let step = value.read_field(index, &mut input);
+                    *bytes = input.rest.as_slice();
+                    step
+                },
+            );
+            match rest.map(<[u8]>::len) {
+                Ok(0) => {}
+                Ok(left) => {
+                    *result =
+                        Err(Error::new(ErrorKind::TrailingBytes, datum.len().wrapping_sub(left)))
+                }
+                Err(error) => *result = Err(error),
+            }
+        },
+    )
+}
+
+/// A plan for another reader would give wrong values. Most plans point at the very same table.
+#[inline(always)]
+fn is_for<'a, T: Record<'a>>(plan: &Plan<'_>) -> bool {
+    let ((rows, pool, id), ours) = (plan.reader().parts(), T::SCHEMA.parts());
+    id == ours.2 && (core::ptr::eq(rows, ours.0) || rows == ours.0 && pool == ours.1)
 }

@@ -1,9 +1,9 @@
 //! Random data for a schema.
 
 use avrolet::ErrorKind;
+use avrolet::heapless::Vec;
 use avrolet::schema::{Kind, Schema};
 use avrolet::wire::write;
-use heapless::Vec;
 use sensors::Noise;
 
 use crate::BUFFER;

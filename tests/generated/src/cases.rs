@@ -1,6 +1,7 @@
 //! Each generated type, behind functions on bytes.
 
 use avrolet::record::serde::{from_slice, to_slice};
+use avrolet::resolve::Plan;
 use avrolet::{Error, Record, Schema};
 
 type Recode = fn(&[u8]) -> Result<Vec<u8>, Error>;
@@ -21,6 +22,8 @@ pub struct Case {
     pub generated: Recode,
     /// Decodes with the generated code, and encodes through serde.
     pub serialized: Recode,
+    /// Reads through a plan, and encodes with the generated code.
+    pub resolved: fn(&Plan<'_>, &[u8]) -> Result<Vec<u8>, Error>,
     /// Decodes through serde, and encodes with the generated code.
     pub deserialized: Option<Recode>,
 }
@@ -51,6 +54,7 @@ macro_rules! case {
                 let mut buf = vec![0; 2 * bytes.len() + 256];
                 Ok(to_slice(&T::decode(bytes)?, T::SCHEMA, &mut buf)?.to_vec())
             },
+            resolved: |plan, bytes| encode(T::decode_resolved(plan, bytes, &mut vec![0; 1 << 16])?),
             deserialized: None,
         }
     }};

@@ -1,8 +1,9 @@
 //! Generated code, the table-driven decoder, serde and Java agree on every generated type.
 
 use avrolet::ErrorKind;
+use avrolet::resolve::PlanBuf;
 use avrolet::stream::Scanner;
-use avrolet_test_support::random::{Value, damage};
+use avrolet_test_support::random::{Model, Value, damage};
 use fastrand::Rng;
 use generated_tests::{Case, cases};
 
@@ -76,6 +77,35 @@ fn each_path_accepts_and_rejects_the_same_damage() {
         }
     }
     assert!(accepted > 1000 && rejected > 1000, "{accepted} accepted, {rejected} rejected");
+}
+
+#[test]
+fn a_resolved_read_gives_what_the_plan_rewrites() {
+    let (cases, mut read) = (cases(), 0);
+    for seed in 0.. {
+        let is_root =
+            |case: &&Case| case.name.replace(' ', "").starts_with(&format!("random{seed}::"));
+        let Some(case) = cases.iter().rfind(is_root) else { break };
+        let rng = &mut Rng::with_seed(seed);
+        let model = Model::random_record(rng);
+        for writer in (0..12).map(|_| model.evolve(rng).table()).collect::<Vec<_>>() {
+            let Ok(plan) = PlanBuf::new(writer.schema(), case.schema) else { continue };
+            for round in 0..10 {
+                let bytes = Value::random(rng, writer.schema()).encode_in_blocks(rng);
+                let bytes = if round % 2 == 0 { bytes } else { damage(rng, &bytes) };
+                let expected =
+                    plan.plan().rewrite(&bytes, &mut [0; 1 << 16]).and_then(case.generated);
+                assert_eq!(
+                    (case.resolved)(&plan.plan(), &bytes).ok(),
+                    expected.clone().ok(),
+                    "{}",
+                    case.text
+                );
+                read += usize::from(expected.is_ok());
+            }
+        }
+    }
+    assert!(read > 300, "only {read} datums resolved");
 }
 
 #[test]

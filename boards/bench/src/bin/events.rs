@@ -28,7 +28,9 @@ fn case<T: Subject>(work: &Workload<T>) {
         }
     };
     work.count("events.decode", &work.encoded, |bytes| feed(bytes));
-    work.count("events.decode_bytewise", &work.encoded, |bytes| bytes.chunks(1).for_each(&mut feed));
+    work.count("events.decode_bytewise", &work.encoded, |bytes| {
+        bytes.chunks(1).for_each(&mut feed)
+    });
     assert!(decoder.finish().is_ok());
 
     work.count("events.decode_async", &work.encoded, |bytes| {

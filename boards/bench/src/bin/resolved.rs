@@ -41,9 +41,12 @@ fn case<Old: Subject, New: for<'a> Record<'a>>(work: &Workload<Old>) {
     report("resolved.plan_size", work.name, size_of_val(plan.steps()) as f32);
 
     work.count("resolved.decode", &work.encoded, |bytes| {
-        let value = New::decode(plan.rewrite(bytes, buffer).unwrap());
-        assert!(black_box(&value).is_ok());
+        black_box(&New::decode_resolved(&plan, bytes, buffer));
     });
+    for bytes in &work.encoded {
+        let value = New::decode_resolved(&plan, bytes, buffer).unwrap();
+        assert_eq!(value.encode(&mut [0; 1024]), plan.rewrite(bytes, buffer));
+    }
 
     let mut decoder = Decoder::new(plan);
     work.count("resolved.events", &work.encoded, |bytes| {

@@ -60,9 +60,23 @@ impl Module<'_> {
             #[inline(always)]
             fn read<F: {form}>(&mut self, {input}: &mut {reader}<'a>) -> {step} {{
                 {read}
-            }}
             }}"
         ));
+        if let Body::Record(fields) = &item.body
+            && !fields.is_empty()
+        {
+            let reads = self.field_calls(fields, entry).into_iter();
+            let arms = arms(reads.map(|(call, ident)| format!("input.{call}, &mut self.{ident})")));
+            code.add(format!(
+                "
+                #[inline(always)]
+                fn read_field(&mut self, index: u16, input: &mut {reader}<'a>) -> {step} {{
+                    match index {{
+                        {arms}}}
+                }}"
+            ));
+        }
+        code.add("}");
         code
     }
 
@@ -143,15 +157,26 @@ impl Module<'_> {
         format!("{}::blank()", self.codec("Value"))
     }
 
-    fn record_methods(&self, fields: &[Field<'_>], entry: Option<&Entry>) -> Methods {
+    /// For each field, the start of its call, such as `field(3`, and its identifier.
+    fn field_calls<'f>(
+        &self,
+        fields: &'f [Field<'_>],
+        entry: Option<&Entry>,
+    ) -> Vec<(String, &'f str)> {
         let nodes = entry.into_iter().flat_map(|entry| self.tables.schema(entry).fields());
+        let calls = fields.iter().zip(nodes).map(|(Field { ident, ty, .. }, field)| {
+            let method = self.form(ty).map_or("field".into(), |form| format!("field_as::<{form}>"));
+            (format!("{method}({}", field.schema().id()), ident.as_str())
+        });
+        calls.collect()
+    }
+
+    fn record_methods(&self, fields: &[Field<'_>], entry: Option<&Entry>) -> Methods {
         let [mut blank, mut write, mut read] = ["Self {\n", "", ""].map(String::from);
-        for (Field { ident, ty, .. }, field) in fields.iter().zip(nodes) {
-            let node = field.schema().id();
-            let call = self.form(ty).map_or("field".into(), |form| format!("field_as::<{form}>"));
+        for (call, ident) in self.field_calls(fields, entry) {
             blank += &format!("{ident}: {},\n", self.blank());
-            write += &format!("out.{call}({node}, &self.{ident})?;\n");
-            read += &format!("input.{call}({node}, &mut self.{ident})?;\n");
+            write += &format!("out.{call}, &self.{ident})?;\n");
+            read += &format!("input.{call}, &mut self.{ident})?;\n");
         }
         let done = format!("{}(())", self.prelude("Ok"));
         Methods { blank: blank + "}", write: write + &done, read: read + &done }

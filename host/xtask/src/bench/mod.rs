@@ -24,8 +24,7 @@ const USAGE: &str = "cargo xtask bench [--check] [--record] [CASE...] [BUILD...]
 pub fn run(args: &[String]) -> Result<()> {
     let has = |word: &str| args.iter().any(|arg| arg == word);
     if has("pc") {
-        let mut run =
-            crate::tools::cargo("run --release --manifest-path benches/pc/Cargo.toml --");
+        let mut run = crate::tools::cargo("run --release --manifest-path benches/pc/Cargo.toml --");
         return crate::tools::Run::run(run.args(has("--check").then_some("--check")));
     }
     let mut cases = Case::all()?;
