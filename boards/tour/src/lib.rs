@@ -1,6 +1,4 @@
 //! Firmware for QEMU's `microbit` (a Cortex-M0) and `virt` (RISC-V), with 16 KiB of RAM.
-//!
-//! Nothing here links unless the optimiser has removed every path to a panic.
 #![no_std]
 
 pub mod capture;
@@ -13,13 +11,19 @@ pub use cortex_m_rt::entry;
 pub use riscv_rt::entry;
 pub use semihosting::process::exit;
 
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    unsafe extern "Rust" {
-        /// Defined nowhere.
-        safe fn a_panic_is_reachable() -> !;
-    }
-    a_panic_is_reachable()
+/// Makes a firmware fail to link unless the optimiser has removed every path to a panic.
+#[macro_export]
+macro_rules! forbid_panics {
+    () => {
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+            unsafe extern "Rust" {
+                /// Defined nowhere.
+                safe fn a_panic_is_reachable() -> !;
+            }
+            a_panic_is_reachable()
+        }
+    };
 }
 
 /// `Some` if `condition` holds, for use with `?`.

@@ -10,15 +10,14 @@ use tour::capture::{self, BUFFER, IMAGE_BYTES, LINE, LINES, SAMPLES};
 use tour::tour::Capture;
 use tour::{ensure, entry, exit};
 
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    exit(2)
+}
+
 #[entry]
 fn main() -> ! {
     exit(receive().is_none().into())
-}
-
-/// The host's `read` has an assertion in it, so this firmware is no part of the proof.
-#[unsafe(no_mangle)]
-fn a_panic_is_reachable() -> ! {
-    exit(2)
 }
 
 fn receive() -> Option<()> {

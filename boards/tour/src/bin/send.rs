@@ -10,6 +10,11 @@ use tour::capture::{self, BUFFER, IMAGE_BYTES, LINE, LINES, SAMPLES};
 use tour::tour::Capture;
 use tour::{ensure, entry, exit};
 
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    exit(2)
+}
+
 #[entry]
 fn main() -> ! {
     exit(send().is_none().into())

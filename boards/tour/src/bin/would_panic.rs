@@ -2,6 +2,8 @@
 #![no_std]
 #![no_main]
 
+tour::forbid_panics!();
+
 #[tour::entry]
 fn main() -> ! {
     tour::exit([0, 1][core::hint::black_box(0)])

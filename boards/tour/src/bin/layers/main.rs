@@ -10,6 +10,8 @@ mod values;
 
 use tour::{entry, exit};
 
+tour::forbid_panics!();
+
 const PARTS: &[fn() -> Option<()>] = &[
     values::generated,
     values::serde,
