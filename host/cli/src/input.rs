@@ -42,8 +42,12 @@ pub fn logs(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     for argument in arguments {
         let mut found = Vec::new();
         if argument.is_dir() {
-            for entry in argument.read_dir().with_context(|| name(argument))? {
-                found.extend(Some(entry?.path()).filter(|path| is_log(path)));
+            let inside = entries(argument).with_context(|| name(argument))?;
+            found.extend(inside.iter().filter(|path| is_log(path)).cloned());
+            if found.is_empty() {
+                // A card's top folder has its logs in LOGS, beside folders that may be locked.
+                let deeper = inside.iter().flat_map(|folder| entries(folder).unwrap_or_default());
+                found.extend(deeper.filter(|path| is_log(path)));
             }
             ensure!(!found.is_empty(), "{}: this folder holds no Avro file", name(argument));
         } else if !is_dash(argument) && !argument.exists() {
@@ -58,6 +62,13 @@ pub fn logs(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(logs)
 }
 
+/// What a folder holds, but for what is hidden: macOS leaves `._NAME.avro` beside each file.
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
+    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    Ok(entries.iter().map(std::fs::DirEntry::path).collect())
+}
+
 /// Goes by the name, so that a damaged log is not passed over, or else by the first bytes.
 fn is_log(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -66,10 +77,7 @@ fn is_log(path: &Path) -> bool {
         File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
             && magic == *b"Obj\x01"
     };
-    // macOS leaves a hidden `._NAME.avro` beside each file on a card.
-    !name.starts_with('.')
-        && path.is_file()
-        && (name.ends_with(".avro") || name.ends_with(".avr") || has_magic())
+    path.is_file() && (name.ends_with(".avro") || name.ends_with(".avr") || has_magic())
 }
 
 /// A key that sorts `log2` before `log10`.

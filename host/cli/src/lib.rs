@@ -10,6 +10,7 @@ pub mod logical;
 pub mod logs;
 pub mod output;
 pub mod plot;
+pub mod quick;
 pub mod random;
 pub mod recovery;
 pub mod report;

@@ -8,10 +8,13 @@ use anyhow::{Result, anyhow, bail};
 use avrolet::container::{Damage, Fault, FileBlock, FileError, FileHeader, FileReader};
 use avrolet::resolve::{PlanBuf, Rewriter};
 use avrolet::schema::SchemaBuf;
+use avrolet::stream::{Frame, Scanner};
+use avrolet::{Error, ErrorKind};
 
 use crate::limits::{self, Limits};
 use crate::schemas::Loaded;
-use crate::{input, report};
+use crate::tree::Tree;
+use crate::{input, quick, report};
 
 /// A container file whose header has been read.
 pub struct Log<'a> {
@@ -21,6 +24,9 @@ pub struct Log<'a> {
     pub schema: SchemaBuf,
     /// Its blocks.
     pub reader: FileReader<Box<dyn Read + 'a>>,
+    quick: Option<quick::Check>,
+    limits: Limits,
+    stack: Vec<Frame>,
 }
 
 /// A stretch of a file that holds no sound block.
@@ -77,7 +83,15 @@ impl<'a> Log<'a> {
         let schema = SchemaBuf::parse_writer(text).map_err(|error| {
             anyhow!("{name}: {}", error.in_file("the schema in its header", text))
         })?;
-        Ok(Self { name, schema, reader })
+        let quick = quick::Check::new(&Tree::new(schema.schema()), limits.max_depth);
+        Ok(Self {
+            name,
+            schema,
+            reader,
+            quick,
+            limits,
+            stack: vec![[0; 6]; limits.max_depth.into()],
+        })
     }
 
     /// The header.
@@ -91,6 +105,22 @@ impl<'a> Log<'a> {
         FileHeader { metadata, ..FileHeader::new(schema.trim_ascii_end(), codec) }
     }
 
+    /// The next block, all of whose records are valid.
+    pub fn next_block(&mut self) -> Result<Option<FileBlock<'_>>, FileError> {
+        let Some(block) = self.reader.next_block()? else { return Ok(None) };
+        if self.quick.as_ref().is_some_and(|check| check.accepts(block.count, block.data)) {
+            return Ok(Some(block));
+        }
+        let scanner = Scanner::with_stack(self.schema.schema(), &mut self.stack[..]);
+        let (mut scanner, mut rest) = (scanner.with_budget(self.limits.budget()), block.data);
+        let checked = (0..block.count).try_for_each(|_| scanner.next_datum(&mut rest).map(drop));
+        let trailing = Error::new(ErrorKind::TrailingBytes, 0);
+        match checked.err().or((!rest.is_empty()).then_some(trailing)) {
+            Some(error) => Err(Damage { fault: Fault::Record(error), offset: block.offset }.into()),
+            None => Ok(Some(block)),
+        }
+    }
+
     /// Reads to the end, passing over damage. Adds each sound block to the `tally`.
     pub fn salvage(
         &mut self,
@@ -99,7 +129,7 @@ impl<'a> Log<'a> {
         mut lost: impl FnMut(Loss),
     ) -> Result<()> {
         loop {
-            match self.reader.next_checked_block() {
+            match self.next_block() {
                 Ok(None) => return Ok(()),
                 Ok(Some(block)) => {
                     tally.blocks += 1;
@@ -234,7 +264,7 @@ impl Merged {
     ) -> Result<ControlFlow<()>> {
         let (limits, name, mut buffer) = (self.limits, log.name.clone(), Vec::new());
         let fault = 'file: loop {
-            let block = match log.reader.next_checked_block() {
+            let block = match log.next_block() {
                 Ok(Some(block)) => block,
                 Ok(None) => return Ok(ControlFlow::Continue(())),
                 Err(error) => break log.explain(error),

@@ -60,7 +60,7 @@ impl SchemaArgs {
 /// The JSON of a schema or protocol file. IDL is translated.
 pub fn read_json(path: &Path) -> Result<String> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("avdl")) {
-        return Ok(format!("{:#}", Idl::new(path, &[]).to_json()?));
+        return Ok(format!("{:#}", Idl::new(path, &[])?.to_json()?));
     }
     input::read_text(path)
 }
@@ -78,39 +78,47 @@ pub fn pretty(text: &[u8]) -> Result<Vec<u8>> {
 pub struct Idl<'a> {
     path: &'a Path,
     import_dirs: &'a [PathBuf],
+    /// Standard input, if that is the source. `avdl` keeps such a text for good.
+    piped: Option<&'static str>,
 }
 
 impl<'a> Idl<'a> {
     /// Imports are looked for beside the file first.
-    pub fn new(path: &'a Path, import_dirs: &'a [PathBuf]) -> Self {
-        Self { path, import_dirs }
+    pub fn new(path: &'a Path, import_dirs: &'a [PathBuf]) -> Result<Self> {
+        let piped = input::is_dash(path).then(|| input::read_text(path)).transpose()?;
+        Ok(Self { path, import_dirs, piped: piped.map(|text| &*text.leak()) })
     }
 
-    /// The protocol or the main schema.
+    /// The protocol, the main schema or, for a file of bare declarations, a list of its types.
     pub fn to_json(&self) -> Result<Value> {
         let mut idl = avdl::Idl::new();
         self.import_dirs.iter().fold(&mut idl, |idl, dir| idl.import_dir(dir));
-        let output = match self.piped()? {
+        let output = match self.piped {
             Some(text) => idl.convert_str_named(text, "standard input"),
             None => idl.convert(self.path),
         };
-        self.finish(output.map(|output| (output.json, output.warnings)))
+        self.finish(output.map(|mut output| {
+            unify_docs(&mut output.json);
+            (output.json, output.warnings)
+        }))
+        .or_else(|error| {
+            let types = self.named_types().ok().filter(|types| !types.is_empty()).ok_or(error)?;
+            Ok(types.into_iter().map(|named| named.schema).collect())
+        })
     }
 
     /// Each named type, as a schema that stands alone.
     pub fn named_types(&self) -> Result<Vec<avdl::NamedSchema>> {
         let mut idl = avdl::Idl2Schemata::new();
         self.import_dirs.iter().fold(&mut idl, |idl, dir| idl.import_dir(dir));
-        let output = match self.piped()? {
+        let output = match self.piped {
             Some(text) => idl.extract_str_named(text, "standard input"),
             None => idl.extract(self.path),
         };
-        self.finish(output.map(|output| (output.schemas, output.warnings)))
-    }
-
-    /// Standard input, if that is the source. `avdl` keeps such a text for good.
-    fn piped(&self) -> Result<Option<&'static str>> {
-        input::is_dash(self.path).then(|| Ok(&*input::read_text(self.path)?.leak())).transpose()
+        self.finish(output.map(|mut output| {
+            output.schemas.iter_mut().for_each(|named| unify_docs(&mut named.schema));
+            (output.schemas, output.warnings)
+        }))
     }
 
     fn finish<T>(&self, output: miette::Result<(T, Vec<miette::Report>)>) -> Result<T> {
@@ -122,5 +130,21 @@ impl<'a> Idl<'a> {
             ));
         }
         Ok(result)
+    }
+}
+
+/// A comment's lines end in whatever the editor chose, which is not part of the schema.
+fn unify_docs(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(unify_docs),
+        Value::Object(members) => {
+            for (key, value) in members.iter_mut().filter(|(key, _)| *key != "default") {
+                match value {
+                    Value::String(doc) if key == "doc" => *doc = doc.replace("\r\n", "\n"),
+                    value => unify_docs(value),
+                }
+            }
+        }
+        _ => {}
     }
 }

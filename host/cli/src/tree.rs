@@ -45,6 +45,8 @@ pub struct Member {
     pub name: String,
     /// The name as a JSON string.
     pub quoted: Vec<u8>,
+    /// `quoted` and a colon, padded to a size that is copied at once, if they fit.
+    pub short_key: Option<[u8; 32]>,
     /// Its type. A symbol has that of its enum.
     pub node: usize,
 }
@@ -101,7 +103,7 @@ impl Tree {
         match &self[node] {
             Node::Null => Ok(()),
             Node::Boolean | Node::Int(_) | Node::Long(_) | Node::Enum(_) => {
-                read::long(input).map(drop)
+                crate::quick::long(input).map(drop)
             }
             Node::Float => read::float(input).map(drop),
             Node::Double => read::double(input).map(drop),
@@ -131,7 +133,9 @@ impl Members {
         let member = |(name, node): (&str, usize)| {
             let mut quoted = Vec::new();
             crate::json::put_string(&mut quoted, name.as_bytes());
-            Member { name: name.to_owned(), quoted, node }
+            let short_key = (quoted.len() < 32)
+                .then(|| std::array::from_fn(|at| *quoted.get(at).unwrap_or(&b':')));
+            Member { name: name.to_owned(), quoted, short_key, node }
         };
         let list: Vec<_> = members.map(member).collect();
         let mut by_name: Vec<_> = list.iter().map(|it| it.name.clone()).zip(0..).collect();

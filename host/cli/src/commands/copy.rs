@@ -97,7 +97,7 @@ impl Concat {
         let (first, digest) = (log.name.clone(), log.schema.digest());
         let mut writer = FileWriter::new(out, log.header_for_copy()).map_err(write_error)?;
         loop {
-            match log.reader.next_checked_block() {
+            match log.next_block() {
                 Ok(Some(block)) => {
                     writer.append_raw_block(block.count, block.raw).map_err(write_error)?;
                     continue;

@@ -91,7 +91,7 @@ struct IdlArgs {
 }
 
 impl IdlArgs {
-    fn source(&self) -> schemas::Idl<'_> {
+    fn source(&self) -> Result<schemas::Idl<'_>> {
         schemas::Idl::new(&self.input, &self.import_dir)
     }
 
@@ -114,7 +114,7 @@ pub struct Idl {
 
 impl Idl {
     pub fn run(self) -> Result<()> {
-        self.idl.save(&self.output, &self.idl.source().to_json()?)
+        self.idl.save(&self.output, &self.idl.source()?.to_json()?)
     }
 }
 
@@ -131,7 +131,7 @@ pub struct Idl2Schemata {
 
 impl Idl2Schemata {
     pub fn run(self) -> Result<()> {
-        let types = self.idl.source().named_types()?;
+        let types = self.idl.source()?.named_types()?;
         let mut uses = HashMap::new();
         for named in &types {
             *uses.entry(named.name.to_lowercase()).or_insert(0) += 1;

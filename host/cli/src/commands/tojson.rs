@@ -25,7 +25,7 @@ pub struct Selection {
     /// Avro files, or folders of them
     #[arg(value_name = "LOG", required_unless_present = "head")]
     logs: Vec<PathBuf>,
-    /// Stop after this many records [default: 10]
+    /// Stop after this many records, or 10 if no number follows
     #[arg(long, value_name = "COUNT", num_args = 0..=1, default_missing_value = "10")]
     head: Option<PathBuf>,
     /// Read the records as this schema, and not as that of the last file

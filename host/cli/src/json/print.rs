@@ -9,8 +9,8 @@ use avrolet::wire::read;
 
 use super::{Layout, put_string};
 use crate::limits::{BLOCK_HINT, Limits};
-use crate::logical;
 use crate::tree::{Member, Node, Tree, each_item, pick};
+use crate::{logical, quick};
 
 /// Which JSON to print.
 #[derive(Clone, Copy, Default)]
@@ -66,10 +66,10 @@ impl<'t> Printer<'t> {
     fn value(&self, node: usize, input: &mut &[u8], out: &mut Vec<u8>, layout: Layout) -> Step {
         match &self.tree[node] {
             Node::Int(logical) | Node::Long(logical) => {
-                let value = read::long(input)?;
+                let value = quick::long(input)?;
                 match logical.filter(|_| self.style.plain).and_then(|it| logical::time(it, value)) {
                     Some(text) => put_string(out, text.as_bytes()),
-                    None => put_integer(out, value),
+                    None => quick::put_integer(out, value),
                 }
             }
             Node::Float => put_float(out, read::float(input)?),
@@ -100,10 +100,12 @@ impl<'t> Printer<'t> {
             },
             Node::Array(item) => {
                 out.push(b'[');
-                each_item(input, |input| {
-                    layout.item(out, take(&mut first));
-                    self.value(*item, input, out, layout)
-                })?;
+                while let count @ 1.. = read::block(input)? {
+                    for _ in 0..count {
+                        layout.item(out, take(&mut first));
+                        self.value(*item, input, out, layout)?;
+                    }
+                }
                 layout.end_array(out);
             }
             Node::Map(value) => {
@@ -126,7 +128,12 @@ impl<'t> Printer<'t> {
     fn object(&self, members: &[Member], input: &mut &[u8], out: &mut Vec<u8>, at: Layout) -> Step {
         out.push(b'{');
         for (index, member) in members.iter().enumerate() {
-            at.key(out, index == 0, |out| out.extend_from_slice(&member.quoted));
+            if let Some(key) = member.short_key.as_ref().filter(|_| !self.style.pretty) {
+                quick::put_front(out, b",", (index > 0).into());
+                quick::put_front(out, key, member.quoted.len() + 1);
+            } else {
+                at.key(out, index == 0, |out| out.extend_from_slice(&member.quoted));
+            }
             self.value(member.node, input, out, at.inside())?;
         }
         at.end_object(out, members.is_empty());
@@ -142,11 +149,6 @@ impl<'t> Printer<'t> {
             put_string(out, logical::bytes(logical, bytes).as_bytes());
         }
     }
-}
-
-#[inline]
-fn put_integer(out: &mut Vec<u8>, value: i64) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
 }
 
 /// The fewest digits that read back as the same number.

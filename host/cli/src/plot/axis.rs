@@ -1,4 +1,4 @@
-//! The horizontal axis: where its marks go, and what they say.
+//! An axis: where its marks go, and what they say.
 
 use std::ops::Range;
 
@@ -54,7 +54,7 @@ impl Axis {
     /// The text at a mark, with no more detail than tells it from the next.
     pub fn label(&self, at: i64) -> String {
         let clock = match self.scale {
-            Scale::Number(factor) => return (at as f64 / factor).to_string(),
+            Scale::Number(factor) => return number_label(at as f64 / factor),
             Scale::Time(clock) => clock,
         };
         let Some(time) = clock.civil(at) else { return at.to_string() };
@@ -77,6 +77,13 @@ impl Axis {
             }
         }
     }
+}
+
+fn number_label(value: f64) -> String {
+    // Fifteen digits hide the error of scaling.
+    let value: f64 = format!("{value:.14e}").parse().unwrap_or(value);
+    let (plain, scientific) = (value.to_string(), format!("{value:e}"));
+    if plain.len() > 8 && scientific.len() < plain.len() { scientific } else { plain }
 }
 
 impl Ranged for Axis {

@@ -20,6 +20,8 @@ const GAP: RGBColor = RGBColor(250, 215, 215);
 const GRID: RGBColor = RGBColor(228, 228, 228);
 /// The height of the time axis's labels and caption.
 const FOOT: u32 = 48;
+/// Values are cut to this, so that the distance between two is finite.
+const HUGE: f64 = 1e300;
 
 /// A picture that is ready to draw.
 pub struct Plot {
@@ -79,13 +81,18 @@ impl Plot {
         let areas = page.split_by_breakpoints([0u32; 0], breaks);
         for (i, (area, (name, shape))) in areas.iter().zip(&self.panels).enumerate() {
             let colour = COLOURS[i % COLOURS.len()];
+            let (y_axis, factor) =
+                value_axis(shape, (u64::from(area.dim_in_pixel().1) / 24).clamp(3, 6));
+            let place = |&(at, value): &(i64, f64)| {
+                (at, (value.clamp(-HUGE, HUGE) * factor).round() as i64)
+            };
             let mut chart = ChartBuilder::on(area)
                 .margin_top(10)
                 .margin_left(6)
                 .margin_right(44)
                 .x_label_area_size(if i + 1 == areas.len() { FOOT } else { 0 })
                 .y_label_area_size(84)
-                .build_cartesian_2d(self.axis.clone(), value_range(shape))?;
+                .build_cartesian_2d(self.axis.clone(), y_axis.clone())?;
             let values = chart.y_range();
             let shade = |&(start, end): &(i64, i64)| {
                 Rectangle::new([(start, values.start), (end, values.end)], GAP.filled())
@@ -95,9 +102,7 @@ impl Plot {
                 .light_line_style(TRANSPARENT)
                 .bold_line_style(GRID)
                 .label_style(FONT)
-                .y_labels(5)
-                .y_max_light_lines(0)
-                .y_label_formatter(&|&value| value_label(value))
+                .y_label_formatter(&|&at| y_axis.label(at))
                 .x_label_formatter(&|&at| self.axis.label(at))
                 .y_desc(name)
                 .x_desc(&self.caption)
@@ -108,29 +113,26 @@ impl Plot {
                 PathElement::new([(at, values.start), (at, values.end)], GAP)
             };
             chart.draw_series(shape.gaps.iter().map(edge))?;
-            let line = |points: &Vec<_>| PathElement::new(points.clone(), colour);
+            let line = |points: &Vec<_>| {
+                PathElement::new(points.iter().map(place).collect::<Vec<_>>(), colour)
+            };
             chart.draw_series(shape.lines.iter().map(line))?;
             // A line that is too short to see gets a dot.
             let stubs = shape.lines.iter().filter(|points| points.len() <= 4).flatten();
-            chart.draw_series(stubs.map(|&point| Circle::new(point, 2, colour.filled())))?;
+            chart.draw_series(stubs.map(|point| Circle::new(place(point), 2, colour.filled())))?;
         }
         Ok(page.present()?)
     }
 }
 
-/// The values' range with a margin. It is never empty, and its length is finite.
-fn value_range(shape: &Shape) -> std::ops::Range<f64> {
-    let values = || shape.lines.iter().flatten().map(|point| point.1.clamp(-1e300, 1e300));
+/// The vertical axis, with a margin, and the factor that turns a value into a place on it.
+fn value_axis(shape: &Shape, marks: u64) -> (Axis, f64) {
+    let values = || shape.lines.iter().flatten().map(|point| point.1.clamp(-HUGE, HUGE));
     let low = values().reduce(f64::min).unwrap_or(0.0);
     let high = values().reduce(f64::max).unwrap_or(0.0);
     let margin = if high > low { (high - low) / 16.0 } else { 1.0 };
     let margin = margin.max(low.abs().max(high.abs()) * 1e-9).max(1e-200);
-    low - margin..high + margin
-}
-
-fn value_label(value: f64) -> String {
-    // Twelve digits hide the error of adding up steps such as 0.1.
-    let value: f64 = format!("{value:.11e}").parse().unwrap_or(value);
-    let (plain, scientific) = ((value + 0.0).to_string(), format!("{value:e}"));
-    if plain.len() > 8 && scientific.len() < plain.len() { scientific } else { plain }
+    let factor = 10f64.powi(3 - margin.log10().floor() as i32);
+    let span = (((low - margin) * factor) as i64, ((high + margin) * factor) as i64);
+    (Axis::new(span, Scale::Number(factor), marks), factor)
 }
