@@ -3,6 +3,7 @@
 //! A job has `run(args)` for the command line and `ci()`, its part of `cargo xtask test`.
 
 pub mod bench;
+pub mod cli_bench;
 pub mod demo;
 pub mod fuzz;
 pub mod interop;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use xtask::{bench, demo, fuzz, interop, portability, power_cut, setup, test};
+use xtask::{bench, cli_bench, demo, fuzz, interop, portability, power_cut, setup, test};
 
 const USAGE: &str = "\
 usage: cargo xtask JOB
@@ -11,6 +11,7 @@ usage: cargo xtask JOB
   test [STEP...]            run every check, or the named ones (`test --list` names them)
   demo sd|stream|link|rpc   run firmware on an emulated board
   bench                     measure speed and size beside other libraries
+  bench cli [java|scale]    time the avrolet command beside Java, and at two sizes
   power-cut                 cut the logger's power, and read what is left
   fuzz                      run the fuzz targets
   interop                   compare with Java and other readers on random data
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         ["demo", "stream", ..] => demo::stream::run(&args[2..]),
         ["demo", "link", ..] => demo::link::run(&args[2..]),
         ["demo", "rpc", ..] => demo::rpc::run(&args[2..]),
+        ["bench", "cli", ..] => cli_bench::run(&args[2..]),
         ["bench", ..] => bench::run(&args[1..]),
         ["power-cut", ..] => power_cut::run(&args[1..]),
         ["fuzz", ..] => fuzz::run(&args[1..]),
