@@ -1,16 +1,101 @@
 //! `avrolet send`.
 
-use anyhow::{Result, bail};
+use std::io::{BufWriter, Read, Write};
+use std::net::Shutdown;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
+use anyhow::{Context, Result};
+use avrolet::container::Encoded;
+use avrolet::link::{Catalog, Channel, Sender, Topic, buffer_size};
+
+use super::example;
+use super::listen::port::{self, Port};
+use super::listen::seconds;
 use crate::limits::Limits;
+use crate::logs::{Faults, Merged};
+use crate::output::Output;
+use crate::{input, report};
 
-/// Sends records over a serial port or socket
+/// How long a device may take no byte at all.
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// How long the other end of a TCP connection gets to close it.
+const LINGER: Duration = Duration::from_secs(1);
+
+/// Sends a file's records to a device, after announcing their schema
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = example(&["send command.avro /dev/ttyUSB0", "send imu.avro - | avrolet listen -"]))]
+pub struct Args {
+    /// An Avro file, or a folder of them
+    file: PathBuf,
+    /// A serial port, HOST:PORT, or `-`
+    dest: String,
+    /// The speed of a serial port
+    #[arg(long, default_value_t = 115_200)]
+    baud: u32,
+    /// The id of the schema on the link
+    #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=i64::from(Channel::MAX_ID)))]
+    id: u8,
+    /// Wait this long after each record, for a device that cannot keep up
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pause: Option<Duration>,
+}
 
 impl Args {
-    pub fn run(self, _limits: Limits) -> Result<()> {
-        bail!("`send` is not built")
+    pub fn run(self, limits: Limits) -> Result<()> {
+        let files = input::logs(std::slice::from_ref(&self.file))?;
+        report::show_progress(&files);
+        let logs = Merged::open(files.clone(), None, limits)?;
+        if self.dest == "-" {
+            let mut out = Output::create(Path::new("-"), &files)?;
+            return self.send(logs, &mut out, limits)?.into_result();
+        }
+        let port = port::open(&self.dest, self.baud, TIMEOUT)?;
+        let (alive, closed) = mpsc::channel::<()>();
+        if let Port::Tcp(stream) = &port {
+            // A connection that is closed with unread input is reset, which may drop our output.
+            let mut stream = stream.try_clone()?;
+            thread::spawn(move || {
+                let _alive = alive;
+                while stream
+                    .read(&mut [0; 4096])
+                    .map_or_else(|it| port::is_timeout(&it), |len| len > 0)
+                {}
+            });
+        }
+        let mut out = BufWriter::new(port);
+        let sent = self.send(logs, &mut out, limits);
+        let faults = sent.with_context(|| format!("cannot send to {}", self.dest))?;
+        if let Port::Tcp(stream) = out.get_ref() {
+            stream.shutdown(Shutdown::Write).ok();
+            closed.recv_timeout(LINGER).ok();
+        }
+        faults.into_result()
+    }
+
+    fn send(&self, logs: Merged, out: &mut impl Write, limits: Limits) -> Result<Faults> {
+        let (table, text) = (logs.schema.clone(), logs.header.schema.clone());
+        let topics = [Topic::new(self.id, &text, table.schema(), table.digest())];
+        let mut sender = Sender::new(Catalog::new(&topics)?, vec![0; buffer_size(limits.bytes())]);
+        let mut scanner = limits.scanner(table.schema());
+        let faults = logs.read(|count, mut datums| {
+            for _ in 0..count {
+                while let Some(frame) = sender.poll()? {
+                    out.write_all(frame)?;
+                }
+                let datum = Encoded::trusted(scanner.next_datum(&mut datums)?);
+                out.write_all(sender.frame_as(self.id, &datum)?)?;
+                if let Some(pause) = self.pause {
+                    out.flush()?;
+                    thread::sleep(pause);
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        out.flush()?;
+        Ok(faults)
     }
 }
