@@ -105,15 +105,10 @@ impl Frames {
         let mut end = offset;
         let _ = self.framer.stage(Channel::RPC, |room| {
             let room = room.get_mut(..PAYLOAD).and_then(<[u8]>::split_first_chunk_mut);
-            let (front, mut room) = room.ok_or(crate::Error::too_small(PAYLOAD))?;
-            while let Some(piece @ [_, ..]) = message.map(|message| message.piece(end)) {
-                let len = piece.len().min(room.len());
-                raw::copy(room.split_off_mut(..len).unwrap_or_default(), piece);
-                end += len;
-                if len < piece.len() {
-                    header.kind &= !LAST;
-                    break;
-                }
+            let (front, room) = room.ok_or(crate::Error::too_small(PAYLOAD))?;
+            if let Some(message) = message {
+                end += message.copy_to(offset, room);
+                header.kind |= if end == message.len() { LAST } else { 0 };
             }
             *front = header.to_bytes();
             Ok(HEADER + (end - offset))
@@ -212,7 +207,7 @@ impl Sealed for Frames {
         while self.framer.unsent().is_empty() {
             match self.state {
                 State::Sending { offset, index } => {
-                    let kind = LAST | if role == Role::Client { REQUEST } else { RESPONSE };
+                    let kind = if role == Role::Client { REQUEST } else { RESPONSE };
                     let header = Header { kind, session: self.session, number: self.number, index };
                     self.state = match self.stage(header, Some(outbox), offset) {
                         offset if offset == outbox.len() => State::Sent,

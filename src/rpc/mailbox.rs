@@ -166,6 +166,19 @@ impl<'a> Outbox<'a> {
         (usize::from(self.ends[2]) + self.protocol.len() + self.tail.len()).saturating_add(buffer)
     }
 
+    /// Copies what fits of the message from `offset` on, and gives its length.
+    pub fn copy_to(&self, mut offset: usize, room: &mut [u8]) -> usize {
+        let mut len = 0;
+        for part in self.parts() {
+            if let Some(piece @ [_, ..]) = part.get(offset..) {
+                raw::copy(room.get_mut(len..).unwrap_or_default(), piece);
+                len = (len + piece.len()).min(room.len());
+            }
+            offset = offset.saturating_sub(part.len());
+        }
+        len
+    }
+
     /// The message from `offset` to the end of a part. It is empty only at the message's end.
     pub fn piece(&self, mut offset: usize) -> &[u8] {
         for part in self.parts() {

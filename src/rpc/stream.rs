@@ -15,8 +15,11 @@ pub struct Stream {
     stateful: bool,
     /// How many bytes of a message and its framing are written, while one is being sent.
     sent: Option<usize>,
-    /// The length that is being written or read, or what does not fit the inbox.
-    spare: [u8; 16],
+    /// The start of what is being sent, so that a short message takes one write. While receiving,
+    /// it takes each length, and what does not fit the inbox.
+    spare: [u8; 32],
+    /// How many bytes the message has with its framing.
+    framed_len: usize,
     length_read: usize,
     /// The bytes of the current buffer that are still to come.
     left: u32,
@@ -35,11 +38,26 @@ impl Stream {
     }
 
     const fn new(stateful: bool) -> Self {
-        Self { stateful, sent: None, spare: [0; 16], length_read: 0, left: 0, in_message: false }
+        Self {
+            stateful,
+            sent: None,
+            spare: [0; _],
+            framed_len: 0,
+            length_read: 0,
+            left: 0,
+            in_message: false,
+        }
     }
 
-    fn length(&mut self) -> &mut [u8; LENGTH] {
-        &mut self.spare.as_chunks_mut().0[0]
+    fn stage(&mut self, outbox: &Outbox<'_>) {
+        let len = outbox.len();
+        self.spare = [0; _];
+        if let Some((length, room)) = self.spare.split_first_chunk_mut() {
+            *length = size(len).to_be_bytes();
+            outbox.copy_to(0, room);
+        }
+        // The length of an empty message is its end too.
+        self.framed_len = len.saturating_add(if len == 0 { LENGTH } else { 2 * LENGTH });
     }
 }
 
@@ -64,11 +82,10 @@ impl Sealed for Stream {
 
     fn poll(&mut self, _: Role, outbox: &Outbox<'_>, inbox: &mut Inbox<'_>) -> Progress {
         if let Some(sent) = self.sent {
-            let len = outbox.len();
-            *self.length() = size(len).to_be_bytes();
-            // The length of an empty message is its end too.
-            let framing = if len == 0 { LENGTH } else { 2 * LENGTH };
-            if sent < len.saturating_add(framing) {
+            if sent == 0 {
+                self.stage(outbox);
+            }
+            if sent < self.framed_len {
                 return Progress::Write;
             }
             self.sent = None;
@@ -78,7 +95,8 @@ impl Sealed for Stream {
             if !self.in_message {
                 inbox.clear();
             }
-            (self.length_read, self.left) = (0, u32::from_be_bytes(*self.length()));
+            let [a, b, c, d, ..] = self.spare;
+            (self.length_read, self.left) = (0, u32::from_be_bytes([a, b, c, d]));
             self.in_message = self.left != 0;
             if !self.in_message {
                 return Progress::Received;
@@ -89,9 +107,11 @@ impl Sealed for Stream {
 
     fn output<'a>(&'a self, outbox: &'a Outbox<'_>) -> &'a [u8] {
         let sent = self.sent.unwrap_or(0);
-        let Some(offset) = sent.checked_sub(LENGTH) else {
-            return self.spare.get(sent..LENGTH).unwrap_or_default();
-        };
+        let staged = self.spare.get(..self.framed_len).unwrap_or(&self.spare);
+        if let Some(unsent @ [_, ..]) = staged.get(sent..) {
+            return unsent;
+        }
+        let offset = sent.wrapping_sub(LENGTH);
         match offset.checked_sub(outbox.len()) {
             None => outbox.piece(offset),
             Some(beyond) => [0; LENGTH].get(beyond..).unwrap_or_default(),
