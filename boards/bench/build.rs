@@ -17,6 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-link-search={}", env::var("CARGO_MANIFEST_DIR")?);
     println!("cargo::rustc-link-arg=-Tlink.x");
     println!("cargo::rerun-if-changed={SENSORS}");
+    Builder::new().file_name("rpc.rs").compile(&["../lm3s6965/schemas/device.avpr"])?;
     Builder::new().serde(true).compile(&["schemas"])?;
 
     let sources = Source::read_all(&[SENSORS, "schemas"], &[])?;
