@@ -2,7 +2,7 @@
 
 use core::convert::Infallible;
 
-use super::mailbox::{Encode, Outbox, read_meta};
+use super::mailbox::{Body, Encode, read_meta};
 use super::{Error, Meta};
 use crate::record::codec::{self, Reader, Step};
 
@@ -30,24 +30,8 @@ pub(super) enum Answer {
     Refused(Error),
 }
 
-/// Where the answer to a call goes.
-pub(super) trait Responder: Send {
-    fn set_meta(&mut self, meta: Meta<'_>) -> Result<(), Error>;
-    fn set_value(&mut self, values: &[&dyn Encode]) -> Result<(), Error>;
-}
-
 fn too_large(needed: u32) -> Error {
     Error::ResponseTooLarge { needed }
-}
-
-impl Responder for Outbox<'_> {
-    fn set_meta(&mut self, meta: Meta<'_>) -> Result<(), Error> {
-        Outbox::set_meta(self, meta, too_large)
-    }
-
-    fn set_value(&mut self, values: &[&dyn Encode]) -> Result<(), Error> {
-        self.append(values, too_large)
-    }
 }
 
 /// A request that waits for its answer. Pass it to the `dispatch` of a generated server trait.
@@ -57,7 +41,7 @@ pub struct Call<'c> {
     pub(super) name: &'c str,
     pub(super) meta: &'c [u8],
     pub(super) parameters: Result<&'c [u8], Error>,
-    pub(super) outbox: &'c mut dyn Responder,
+    pub(super) body: Body<'c>,
     pub(super) answer: &'c mut Answer,
 }
 
@@ -74,7 +58,7 @@ impl<'c> Call<'c> {
 
     /// Sets the response's metadata, which takes room in the response buffer.
     pub fn set_meta(&mut self, meta: &[(&str, &[u8])]) -> Result<(), Error> {
-        self.outbox.set_meta(Meta::new(meta))
+        self.body.set_meta(Meta::new(meta), too_large)
     }
 
     /// The parameters, as a record in the encoding of our own protocol.
@@ -108,8 +92,8 @@ impl<'c> Call<'c> {
         *self.answer = Answer::Refused(error);
     }
 
-    fn answer_with(self, flag: &[u8], value: &dyn Encode) {
-        let written = self.outbox.set_value(&[&flag, value]);
+    fn answer_with(mut self, flag: &[u8], value: &dyn Encode) {
+        let written = self.body.set_value(&[&flag, value], too_large);
         *self.answer = written.map_or_else(Answer::Refused, |()| Answer::Value);
     }
 }

@@ -88,7 +88,7 @@ impl<'a, F: Framing, P: Peer<'a>> Client<'a, F, P> {
     /// Sets the metadata of all later requests, which takes room in the request buffer.
     pub fn set_meta(&mut self, meta: &[(&str, &[u8])]) -> Result<(), Error> {
         self.ensure_idle()?;
-        self.channel.outbox.set_meta(Meta::new(meta), too_large)
+        self.channel.outbox.body().set_meta(Meta::new(meta), too_large)
     }
 
     /// Starts a call of the message `name`. The empty name is a ping.
@@ -103,7 +103,7 @@ impl<'a, F: Framing, P: Peer<'a>> Client<'a, F, P> {
             }
         }
         let name = Fields::new(|out| out.value::<Plain, _>(&name));
-        self.channel.outbox.append(&[&name, parameters], too_large)?;
+        self.channel.outbox.body().set_value(&[&name, parameters], too_large)?;
         self.send(if self.stray_errors && !self.one_way {
             Phase::Draining
         } else {

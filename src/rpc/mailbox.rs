@@ -104,38 +104,8 @@ impl<'a> Outbox<'a> {
         self.protocol = text.as_bytes();
     }
 
-    /// Puts `meta` at the front of the buffer. After an error there is none.
-    pub fn set_meta(&mut self, meta: Meta<'_>, too_large: fn(u32) -> Error) -> Result<(), Error> {
-        self.clear_meta();
-        self.append(&[&Fields::new(|out| out.value::<Plain, _>(&meta))], too_large)?;
-        self.meta_len = self.len;
-        Ok(())
-    }
-
-    pub fn clear_meta(&mut self) {
-        (self.meta_len, self.len) = (0, 0);
-    }
-
-    /// Replaces what follows the metadata. After an error nothing does.
-    pub fn append(
-        &mut self,
-        values: &[&dyn Encode],
-        too_large: fn(u32) -> Error,
-    ) -> Result<(), Error> {
-        self.len = self.meta_len;
-        let mut end = self.meta_len;
-        for value in values {
-            let len = match value.encode_to(self.buffer.get_mut(end..).unwrap_or_default()) {
-                Ok(len) => len,
-                Err(error) => error.needed().ok_or(Error::Data(error))?,
-            };
-            end = end.saturating_add(len);
-        }
-        if end > self.buffer.len() {
-            return Err(too_large(size(end)));
-        }
-        self.len = end;
-        Ok(())
+    pub fn body(&mut self) -> Body<'_> {
+        Body { buffer: self.buffer, meta_len: &mut self.meta_len, len: &mut self.len }
     }
 
     /// Adds the buffer to the message.
@@ -188,6 +158,49 @@ impl<'a> Outbox<'a> {
             }
         }
         &[]
+    }
+}
+
+/// The caller's buffer in an [`Outbox`]: the metadata, and then the value.
+pub struct Body<'b> {
+    buffer: &'b mut [u8],
+    meta_len: &'b mut usize,
+    len: &'b mut usize,
+}
+
+impl Body<'_> {
+    /// Puts `meta` at the front of the buffer. After an error there is none.
+    pub fn set_meta(&mut self, meta: Meta<'_>, too_large: fn(u32) -> Error) -> Result<(), Error> {
+        self.clear();
+        self.set_value(&[&Fields::new(|out| out.value::<Plain, _>(&meta))], too_large)?;
+        *self.meta_len = *self.len;
+        Ok(())
+    }
+
+    pub fn clear(&mut self) {
+        (*self.meta_len, *self.len) = (0, 0);
+    }
+
+    /// Replaces what follows the metadata. After an error nothing does.
+    pub fn set_value(
+        &mut self,
+        values: &[&dyn Encode],
+        too_large: fn(u32) -> Error,
+    ) -> Result<(), Error> {
+        *self.len = *self.meta_len;
+        let mut end = *self.meta_len;
+        for value in values {
+            let len = match value.encode_to(self.buffer.get_mut(end..).unwrap_or_default()) {
+                Ok(len) => len,
+                Err(error) => error.needed().ok_or(Error::Data(error))?,
+            };
+            end = end.saturating_add(len);
+        }
+        if end > self.buffer.len() {
+            return Err(too_large(size(end)));
+        }
+        *self.len = end;
+        Ok(())
     }
 }
 

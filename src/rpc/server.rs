@@ -121,7 +121,7 @@ impl<'a, F: Framing, P: Peer<'a>> Server<'a, F, P> {
         let too_large = inbox.overflow().map(|needed| Error::RequestTooLarge { needed });
         let (mut input, was_connected) = (inbox.bytes(), self.connected);
         outbox.clear();
-        outbox.clear_meta();
+        outbox.body().clear();
         self.client_waits = true;
         if !was_connected {
             let request = Request::read(&mut input);
@@ -176,7 +176,7 @@ impl<'a, F: Framing, P: Peer<'a>> Server<'a, F, P> {
             name,
             meta,
             parameters: self.versions.translate(name, |message| message.request(), parameters),
-            outbox: &mut self.channel.outbox,
+            body: self.channel.outbox.body(),
             answer: &mut self.answer,
         }
     }
