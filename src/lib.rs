@@ -34,3 +34,25 @@ pub use error::{Error, ErrorKind};
 pub use heapless;
 pub use record::Record;
 pub use schema::Schema;
+
+/// Compiles and runs the code in the manual.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident $path:literal)*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme "../README.md"
+        getting_started "../docs/getting-started.md"
+        schemas "../docs/schemas.md"
+        streaming "../docs/streaming.md"
+        evolution "../docs/evolution.md"
+        containers "../docs/containers.md"
+        logging "../docs/logging.md"
+        links "../docs/links.md"
+    }
+}

@@ -4,20 +4,26 @@ use super::step::{Step, StepBytes, op};
 use crate::Schema;
 use crate::schema::Kind;
 
-/// Recursive records depend on themselves, so each flag is repeated until it has settled.
 pub(super) fn set_flags(writer: Schema<'_>, steps: &mut [StepBytes]) {
-    let ids = 0..steps.len() as u16;
-    for id in ids.clone() {
+    for id in 0..steps.len() as u16 {
         let kind = writer.node(get(steps, id).writer).kind();
         let primitive = if kind.is_primitive() { kind as u8 } else { 0 };
         set(steps, id, Step::VERBATIM | primitive << Step::PRIMITIVE_SHIFT, true);
     }
-    while ids.clone().rev().fold(false, |changed, id| {
+    settle(steps, |steps, id| {
         let verbatim = get(steps, id).has(Step::VERBATIM) && is_verbatim(writer, steps, id);
-        set(steps, id, Step::VERBATIM, verbatim) | changed
-    }) {}
+        set(steps, id, Step::VERBATIM, verbatim)
+    });
     set(steps, 0, Step::CERTAIN, true);
-    while ids.clone().fold(false, |changed, id| spread_certainty(steps, id) | changed) {}
+    settle(steps, spread_certainty);
+}
+
+/// Updates every step until none changes. Records use both earlier and later ones, so it sweeps
+/// both ways.
+fn settle(steps: &mut [StepBytes], update: impl Fn(&mut [StepBytes], u16) -> bool) {
+    let ids = 0..steps.len() as u16;
+    let sweep = ids.clone().rev().chain(ids);
+    while sweep.clone().fold(false, |changed, id| update(steps, id) | changed) {}
 }
 
 fn is_verbatim(writer: Schema<'_>, steps: &[StepBytes], id: u16) -> bool {
