@@ -166,7 +166,7 @@ pub fn decode_into<'a>(value: &mut impl Value<'a>, bytes: &'a [u8]) -> Result<()
 /// For speed, each way to decode a type has its own copy of the code.
 #[inline(always)]
 fn read_datum<'a>(value: &mut impl Value<'a>, input: &mut Reader<'a>) -> Step {
-    if cfg!(fast) { value.read::<Plain>(input) } else { input.value::<Plain, _>(value) }
+    if cfg!(fast) { value.read::<Plain>(input) } else { input.generated::<Plain>(value) }
 }
 
 /// Encodes what `write` writes into the front of `buf`, and returns its length.

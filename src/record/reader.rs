@@ -29,23 +29,22 @@ impl<'a> Reader<'a> {
     }
 
     /// The result of reading a datum that must fill `bytes`.
-    #[cfg_attr(fast, inline(always))]
-    #[cfg_attr(not(fast), inline(never))]
+    #[inline(always)]
     pub(super) fn finish(&mut self, step: Step, bytes: &[u8]) -> Result<(), Error> {
-        let kind = match step {
-            Ok(()) if self.rest.as_slice().is_empty() => return Ok(()),
+        match step {
+            Ok(()) if self.rest.as_slice().is_empty() => Ok(()),
             Ok(()) => {
                 self.node = NO_NODE.into();
-                ErrorKind::TrailingBytes
+                Err(self.error(ErrorKind::TrailingBytes, bytes))
             }
-            Err(kind) => kind,
-        };
-        Err(self.error(kind, bytes))
+            Err(kind) => Err(self.error(kind, bytes)),
+        }
     }
 
     #[inline(always)]
     pub(super) fn error(&self, kind: ErrorKind, bytes: &[u8]) -> Error {
-        Error::new(kind, bytes.len().wrapping_sub(self.rest.as_slice().len())).at(self.node as u16)
+        let offset = bytes.len().wrapping_sub(self.rest.as_slice().len());
+        Error::new(kind, offset).at(self.node as u16)
     }
 
     /// Reads the field that is `node` of the table.
@@ -79,7 +78,7 @@ impl<'a> Reader<'a> {
     /// The optimiser chooses whether to inline this. If it does not, a copy of `self` can still
     /// stay in registers.
     #[cfg_attr(fast, inline)]
-    fn generated<F: Form>(&mut self, value: &mut impl Value<'a>) -> Step {
+    pub(super) fn generated<F: Form>(&mut self, value: &mut impl Value<'a>) -> Step {
         if !cfg!(fast) {
             return value.read::<F>(self);
         }
