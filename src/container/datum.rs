@@ -55,22 +55,21 @@ impl Datum for Encoded<'_> {
     }
 }
 
-/// Checks that `data` is exactly `count` datums, and tells `each` where each ends.
-pub(super) fn check_records<S: AsMut<[Frame]>>(
-    scanner: &mut Scanner<'_, S>,
-    data: &[u8],
+/// Checks that `data` is exactly `count` datums. `take` checks one, and takes it off.
+pub(super) fn check_records(
+    mut data: &[u8],
     count: usize,
-    mut each: impl FnMut(usize),
+    mut take: impl FnMut(&mut &[u8]) -> Result<(), Error>,
 ) -> Result<(), Fault> {
-    let mut rest = data;
     for _ in 0..count {
+        let before = data.len();
+        take(&mut data).map_err(Fault::Record)?;
         // If one datum has no bytes then none has, however many a block claims.
-        if scanner.next_datum(&mut rest).map_err(Fault::Record)?.is_empty() {
+        if data.len() == before {
             break;
         }
-        each(data.len() - rest.len());
     }
-    if rest.is_empty() { Ok(()) } else { Err(TRAILING_BYTES) }
+    if data.is_empty() { Ok(()) } else { Err(TRAILING_BYTES) }
 }
 
 /// A block holds more than the records that it counts.

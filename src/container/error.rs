@@ -47,7 +47,7 @@ pub enum Fault {
     HeaderLimit,
     /// A block is larger than `Limits::block_bytes`, before or after decompression.
     BlockLimit,
-    /// A block counts more records than `Limits::empty_records` allows.
+    /// The file has more records of no bytes than `Limits::empty_records` allows.
     CountLimit,
 }
 

@@ -4,8 +4,8 @@ use super::datum::{TRAILING_BYTES, check_records};
 use super::decompress::Decompressor;
 use super::unpacker::Unpacker;
 use super::{BlockInfo, CODEC_KEY, Codec, Damage, Fault, Parser, Part, SCHEMA_KEY};
-use crate::resolve::Plan;
-use crate::stream::{Frame, Scanner};
+use crate::resolve::{Plan, Rewriter};
+use crate::stream::{Budget, Frame, Scanner};
 use crate::{Error, ErrorKind, Schema};
 use core::mem;
 
@@ -59,6 +59,8 @@ pub struct Reader<'a> {
     state: State,
     schema: Schema<'a>,
     depth: u16,
+    /// How many more records of no bytes the file may have.
+    empty_left: u32,
     /// The stack, the writer's table and the plan are taken off this. The rest is for rewriting.
     memory: &'a mut [u8],
     scanner: Option<Scanner<'a, &'a mut [Frame]>>,
@@ -89,6 +91,7 @@ impl<'a> Reader<'a> {
             state: State::Header,
             schema,
             depth: 16,
+            empty_left: 1 << 20,
             memory,
             scanner: None,
             plan: None,
@@ -114,6 +117,12 @@ impl<'a> Reader<'a> {
         Self { depth, ..self }
     }
 
+    /// Replaces the limit of 1,048,576 on a file's records, and values in them, that take no bytes.
+    #[must_use]
+    pub fn with_max_empty(self, empty_left: u32) -> Self {
+        Self { empty_left, ..self }
+    }
+
     /// The offset in the file of the next byte to push.
     pub fn offset(&self) -> u64 {
         self.parser.offset()
@@ -133,8 +142,11 @@ impl<'a> Reader<'a> {
     ///
     /// An error, as for a symbol that the reader's enum lacks, concerns this record alone.
     pub fn datum(&mut self) -> Result<&[u8], Error> {
-        let datum = self.plain.taken(self.item_len);
-        self.plan.map_or(Ok(datum), |plan| plan.rewrite(datum, self.memory))
+        let mut datum = self.plain.taken(self.item_len);
+        let Some(plan) = self.plan else { return Ok(datum) };
+        Rewriter::new(plan)
+            .with_budget(Budget::new(self.empty_left))
+            .rewrite(&mut datum, self.memory)
     }
 
     /// Takes bytes off `input` up to the next item. `None` means that all input is used up and
@@ -273,7 +285,8 @@ impl<'a> Reader<'a> {
                     Schema::parse_writer(value, memory).map_err(Fault::Schema)?;
                 let (plan, memory) =
                     Plan::new(writer, self.schema, memory).map_err(Fault::Resolve)?;
-                self.scanner = Some(Scanner::with_stack(writer, stack.as_chunks_mut().0));
+                let scanner = Scanner::with_stack(writer, stack.as_chunks_mut().0);
+                self.scanner = Some(scanner.with_budget(Budget::new(self.empty_left)));
                 (self.plan, self.memory) = ((!plan.is_verbatim()).then_some(plan), memory);
             }
             CODEC_KEY => self.plain.codec = Codec::from_name(value).ok_or(Fault::UnknownCodec)?,
@@ -324,7 +337,11 @@ impl<'a> Reader<'a> {
             return self.start_spilling().map(|()| None);
         }
         let scanner = self.scanner.as_mut().ok_or(Fault::NoSchema)?;
-        check_records(scanner, self.plain.rest(), self.block.count, |_| {})?;
+        let (data, count) = (self.plain.rest(), self.block.count);
+        check_records(data, count, |rest| scanner.next_datum(rest).map(drop))?;
+        if data.is_empty() {
+            self.empty_left = self.empty_left.checked_sub(count as u32).ok_or(Fault::CountLimit)?;
+        }
         self.state = State::Giving;
         Ok(self.spilled.then_some(Item::Verified))
     }

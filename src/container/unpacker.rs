@@ -2,6 +2,7 @@
 
 use super::decompress::{Decompressor, copy};
 use super::{Codec, Fault};
+use crate::bytes::move_to_front;
 
 /// The buffer holds what has been taken, which a codec may still refer to, and then what has not.
 pub struct Unpacker<'a> {
@@ -82,10 +83,10 @@ impl<'a> Unpacker<'a> {
     /// Makes room in a full buffer.
     pub fn slide(&mut self) -> Result<(), Fault> {
         let stale = self.taken.min(self.len.saturating_sub(self.history()?));
-        if stale == 0 || stale > self.buffer.len() {
+        if stale == 0 {
             return Err(Fault::too_small(self.buffer.len() + 1));
         }
-        self.buffer.copy_within(stale.., 0);
+        move_to_front(self.buffer, stale);
         (self.taken, self.len) = (self.taken - stale, self.len - stale);
         Ok(())
     }

@@ -162,3 +162,32 @@ fn the_limit_on_empty_records_covers_values_inside_them() {
     };
     assert!(!passes(1000) && passes(10_000));
 }
+
+#[test]
+fn empty_records_are_limited_over_the_whole_file() {
+    let mut writer =
+        FileWriter::new(Vec::new(), FileHeader::new(r#""null""#, Codec::Null)).unwrap();
+    (0..3).for_each(|_| writer.append_block(400, &[]).unwrap());
+    let (file, schema) = (writer.finish().unwrap(), SchemaBuf::parse(r#""null""#).unwrap());
+    let limits = Limits { empty_records: 1000, ..Limits::default() };
+    let mut reader = FileReader::with_limits(&file[..], limits).unwrap();
+    assert_eq!([(); 3].map(|()| reader.next_block().is_ok()), [true, true, false]);
+    crate::with_reader(schema.schema(), 64, |reader| {
+        let (mut reader, mut input) = (reader.with_max_empty(1000), &file[..]);
+        assert_eq!(std::iter::from_fn(|| reader.next(&mut input).ok()?).count(), 800);
+        assert_eq!(reader.damage().unwrap().fault, Fault::CountLimit);
+    });
+}
+
+#[test]
+fn a_block_over_a_limit_is_not_skipped_as_damage() {
+    for codec in [Codec::Null, Codec::Deflate] {
+        let file = host_file(codec, 1000, 0..100);
+        let limits = Limits { block_bytes: 999, ..Limits::default() };
+        let mut reader = FileReader::with_limits(&file[..], limits).unwrap();
+        assert!(reader.next_block().is_err() && reader.skip_damage().is_err());
+        assert!(
+            matches!(reader.next_block(), Err(FileError::File(it)) if it.fault == Fault::BlockLimit)
+        );
+    }
+}

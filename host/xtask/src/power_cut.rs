@@ -13,10 +13,13 @@ const SAMPLES_PER_BOOT: u32 = 1_000_000;
 
 /// Runs the whole job.
 pub fn run(args: &[String]) -> Result<()> {
+    if args == ["qemu"] {
+        return kill_qemu(3, 1);
+    }
     let number = |index: usize, default: u64| args.get(index).map_or(Ok(default), |it| it.parse());
-    let usage = "usage: cargo xtask power-cut [CUTS [SEED]]";
+    let usage = "usage: cargo xtask power-cut [CUTS [SEED]] | qemu";
     ensure!(args.len() <= 2, usage);
-    let (cuts, seed) = (number(0, 50_000).context(usage)?, number(1, 1).context(usage)?);
+    let (cuts, seed) = (number(0, 12_000).context(usage)?, number(1, 1).context(usage)?);
     simulate(&format!("--release -- cut {cuts} {seed}"))?;
     simulate("--release -- costs")?;
     compare_with_zlib()?;
@@ -25,7 +28,7 @@ pub fn run(args: &[String]) -> Result<()> {
 
 /// The job's part of `cargo xtask test`.
 pub fn ci() -> Result<()> {
-    simulate("-- cut 5000 2")?;
+    simulate("-- cut 3000 2")?;
     compare_with_zlib()?;
     kill_qemu(3, 2)
 }

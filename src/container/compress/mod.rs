@@ -5,7 +5,6 @@ mod matches;
 mod snappy;
 
 pub use deflate::{Deflate, Stored};
-pub(super) use snappy::CRC;
 pub use snappy::Snappy;
 
 use super::{Codec, Window};

@@ -2,10 +2,8 @@
 
 use super::Compressor;
 use super::matches::{Finder, Match};
+use crate::bytes::CRC32;
 use crate::container::{Codec, Window};
-use crc::{CRC_32_ISO_HDLC, Crc};
-
-pub(in crate::container) static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
 /// The `snappy` codec. Its checksum lets readers detect flipped bits.
 ///
@@ -37,7 +35,7 @@ impl Compressor for Snappy<'_> {
             (out.total() <= room).then_some(())
         });
         self.len = done.map(|()| out.total());
-        self.crc = CRC.checksum(plain);
+        self.crc = CRC32.checksum(plain);
     }
 
     fn write(&self, plain: &[u8], out: &mut Window<'_>) {

@@ -1,7 +1,7 @@
 //! Snappy's raw format, followed by Avro's CRC-32.
 
 use super::{Decompressor, copy};
-use crate::container::compress::CRC;
+use crate::bytes::CRC32;
 use crate::container::{Codec, Fault};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -123,7 +123,7 @@ impl Decompressor for Unsnap {
 
     fn is_done(&self, out: &[u8]) -> Result<bool, Fault> {
         match self.state {
-            State::Done if CRC.checksum(out) == self.number.swap_bytes() => Ok(true),
+            State::Done if CRC32.checksum(out) == self.number.swap_bytes() => Ok(true),
             State::Done => Err(Fault::Checksum),
             _ => Err(Fault::Compression),
         }

@@ -1,6 +1,7 @@
 //! Readers and writers that size their own buffers, with codecs from other crates.
 
 mod codecs;
+mod contents;
 mod header;
 mod input;
 mod reader;
@@ -31,8 +32,8 @@ pub struct Limits {
     pub header_bytes: usize,
     /// The size of a block, both before and after decompression. The default is 256 MiB.
     pub block_bytes: usize,
-    /// How many more records than bytes a block may hold, which only records of no bytes allow.
-    /// It is also the [`Budget`] for such values inside a block's records. The default is 2²⁴.
+    /// How many records of no bytes a file may hold, and the [`Budget`] for such values inside its
+    /// records. The default is 2²⁴.
     pub empty_records: usize,
     /// How deep values may nest, where records are checked. The default is 2,000 levels.
     pub depth: u16,

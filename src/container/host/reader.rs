@@ -1,11 +1,9 @@
 //! The reader for `std::io::Read`.
 
+use super::contents::Contents;
 use super::input::Buffered;
-use super::{FileError, FileHeader, Limits, codecs, salvage};
-use crate::container::datum::{TRAILING_BYTES, check_records};
+use super::{FileError, FileHeader, Limits, salvage};
 use crate::container::{BlockInfo, Fault, Parser, Part, SyncMarker};
-use crate::schema::SchemaBuf;
-use crate::stream::{Frame, Scanner};
 use core::mem::take;
 use core::ops::Range;
 use std::io::Read;
@@ -35,14 +33,13 @@ pub struct FileReader<R> {
     input: Buffered<R>,
     parser: Parser,
     header: FileHeader,
-    limits: Limits,
-    /// Where the block starts that was last given or refused.
-    last: u64,
+    contents: Contents,
     /// Where the next block starts.
     next: u64,
-    plain: Vec<u8>,
-    /// The parsed schema and a stack to scan with, once records have been checked.
-    checker: Option<(SchemaBuf, Vec<Frame>)>,
+    /// Where the block starts that was last given or refused.
+    last: u64,
+    /// Where that block claims to end, if it was refused for the size that it states.
+    oversize_end: Option<u64>,
 }
 
 impl<R: Read> FileReader<R> {
@@ -69,16 +66,8 @@ impl<R: Read> FileReader<R> {
         input.parse(&mut parser, |offset| offset, each)?;
         let header = FileHeader::from_entries(entries, parser.sync()).map_err(|f| f.at(0))?;
         let next = parser.offset();
-        Ok(Self {
-            input,
-            parser,
-            header,
-            limits,
-            last: next,
-            next,
-            plain: Vec::new(),
-            checker: None,
-        })
+        let contents = Contents::new(limits);
+        Ok(Self { input, parser, header, contents, next, last: next, oversize_end: None })
     }
 
     /// The file's header.
@@ -88,7 +77,7 @@ impl<R: Read> FileReader<R> {
 
     /// The limits in force.
     pub fn limits(&self) -> Limits {
-        self.limits
+        self.contents.limits
     }
 
     /// Where the next block starts. It is the size of the header at first, and of the file at last.
@@ -98,34 +87,22 @@ impl<R: Read> FileReader<R> {
 
     /// The next block, decompressed. Whoever decodes its records finds out whether they are valid.
     pub fn next_block(&mut self) -> Result<Option<FileBlock<'_>>, FileError> {
-        let Some((info, raw)) = self.frame()? else { return Ok(None) };
-        let (end, raw) = (self.parser.offset(), self.input.get(raw));
-        let data = unpack(&self.header, &self.limits, info, raw, &mut self.plain)?;
-        self.next = end;
-        Ok(Some(FileBlock { offset: info.offset, end, count: info.count, raw, data }))
+        self.next_unpacked_block(None::<fn(usize)>)
     }
 
     /// The next block, decompressed, and with every record checked against the header's schema.
     pub fn next_checked_block(&mut self) -> Result<Option<FileBlock<'_>>, FileError> {
-        self.next_split_block(|_| {})
+        self.next_unpacked_block(Some(|_| {}))
     }
 
-    /// Tells `each` where each record ends, unless they have no bytes.
-    pub(super) fn next_split_block(
+    /// With `each_end`, checks the records and tells it where each ends.
+    pub(super) fn next_unpacked_block(
         &mut self,
-        each: impl FnMut(usize),
+        each_end: Option<impl FnMut(usize)>,
     ) -> Result<Option<FileBlock<'_>>, FileError> {
         let Some((info, raw)) = self.frame()? else { return Ok(None) };
-        let (schema, stack) = match &mut self.checker {
-            Some(checker) => checker,
-            none => none
-                .insert((self.header.parse_schema()?, std::vec![[0; 6]; self.limits.depth.into()])),
-        };
         let (end, raw) = (self.parser.offset(), self.input.get(raw));
-        let data = unpack(&self.header, &self.limits, info, raw, &mut self.plain)?;
-        let scanner =
-            &mut Scanner::with_stack(schema.schema(), stack).with_budget(self.limits.budget());
-        check_records(scanner, data, info.count, each).map_err(|fault| fault.at(info.offset))?;
+        let data = self.contents.unpack(&self.header, info, raw, each_end)?;
         self.next = end;
         Ok(Some(FileBlock { offset: info.offset, end, count: info.count, raw, data }))
     }
@@ -139,14 +116,19 @@ impl<R: Read> FileReader<R> {
 
     /// Buffers the next block that has records, and says where its data is.
     fn frame(&mut self) -> Result<Option<(BlockInfo, Range<u64>)>, FileError> {
+        self.contents.over_limit.map_or(Ok(()), Err)?;
         loop {
-            let (start, limit) = (self.next, self.limits.block_bytes);
-            self.last = start;
+            let (start, limit) = (self.next, self.contents.limits.block_bytes);
+            (self.last, self.oversize_end) = (start, None);
             self.parser.seek_block(start);
             let mut info = BlockInfo::default();
             let each = |part: Part<'_>, offset: u64| {
                 match part {
-                    Part::BlockStart(new) if new.size > limit => Err(Fault::BlockLimit.at(start))?,
+                    Part::BlockStart(new) if new.size > limit => {
+                        self.oversize_end =
+                            Some(offset + (new.size + size_of::<SyncMarker>()) as u64);
+                        Err(Fault::BlockLimit.at(start))?
+                    }
                     Part::BlockStart(new) => info = new,
                     Part::BlockEnd => return Ok(Some(offset - size_of::<SyncMarker>() as u64)),
                     _ => {}
@@ -160,7 +142,7 @@ impl<R: Read> FileReader<R> {
             if info.count > 0 {
                 return Ok(Some((info, raw)));
             } else if info.size > 0 {
-                unpack(&self.header, &self.limits, info, self.input.get(raw), &mut self.plain)?;
+                self.contents.unpack(&self.header, info, self.input.get(raw), None::<fn(usize)>)?;
             }
             self.next = self.parser.offset();
         }
@@ -171,38 +153,27 @@ impl<R: Read> FileReader<R> {
     ///
     /// That is the block after the next sync marker or, if the damage took the marker before a
     /// block and nothing of the block itself, that block.
+    ///
+    /// A block that is over a limit is not damaged, and gives its error again.
     pub fn skip_damage(&mut self) -> Result<Range<u64>, FileError> {
+        self.contents.over_limit.map_or(Ok(()), Err)?;
         let start = self.last;
         let keep = |offset: u64| offset.saturating_sub(salvage::REACH).max(start);
         self.parser.find_sync(start);
         let found = self.input.parse(&mut self.parser, keep, |_, _| Ok(Some(())))?.is_some();
         let (from, end) = (keep(self.parser.offset()), self.parser.offset());
+        if found && self.oversize_end.take() == Some(end) {
+            return Err((*self.contents.over_limit.insert(Fault::BlockLimit.at(start))).into());
+        }
         let bytes = if found { self.input.get(from..end) } else { &[] };
         let candidates = salvage::candidates(bytes, from, self.header.codec);
         let is_sound = |candidate: &u64| {
             self.next = *candidate;
             matches!(self.next_checked_block(), Ok(Some(FileBlock { data: [_, ..], .. })))
+                || self.contents.over_limit.is_some()
         };
         let next = candidates.into_iter().find(is_sound).unwrap_or(end);
         (self.last, self.next) = (next, next);
         Ok(start..next)
     }
-}
-
-fn unpack<'a>(
-    header: &FileHeader,
-    limits: &Limits,
-    info: BlockInfo,
-    raw: &'a [u8],
-    plain: &'a mut Vec<u8>,
-) -> Result<&'a [u8], FileError> {
-    let fault = match codecs::decompress(header.codec, raw, limits.block_bytes, plain) {
-        Ok([_, ..]) if info.count == 0 => TRAILING_BYTES,
-        Ok(data) if info.count.saturating_sub(data.len()) > limits.empty_records => {
-            Fault::CountLimit
-        }
-        Ok(data) => return Ok(data),
-        Err(fault) => fault,
-    };
-    Err(fault.at(info.offset).into())
 }

@@ -4,7 +4,6 @@ use super::{FileError, FileReader};
 use crate::Schema;
 use crate::container::Fault;
 use crate::resolve::{PlanBuf, Rewriter};
-use core::ops::Range;
 use std::borrow::ToOwned;
 use std::io::Read;
 use std::vec::Vec;
@@ -16,9 +15,11 @@ pub struct FileRecords<R> {
     /// `None` if the file's bytes are right for the reader as they are.
     plan: Option<PlanBuf>,
     block: Vec<u8>,
-    /// Where each record of the block ends. It is empty if they have no bytes.
-    ends: Vec<usize>,
-    left: Range<usize>,
+    /// A bit for each offset in the block, set where a record ends.
+    ends: Vec<u64>,
+    /// Where the next record starts, and how many there are from there on.
+    start: usize,
+    left: usize,
     rewritten: Vec<u8>,
 }
 
@@ -29,7 +30,7 @@ impl<R: Read> FileRecords<R> {
         let plan = plan.map_err(|error| Fault::Resolve(error).at(0))?;
         let (block, ends, rewritten) = Default::default();
         let plan = (!plan.plan().is_verbatim()).then_some(plan);
-        Ok(Self { file, plan, block, ends, left: 0..0, rewritten })
+        Ok(Self { file, plan, block, ends, start: 0, left: 0, rewritten })
     }
 
     /// The file, as for its header or to [skip damage](FileReader::skip_damage) after an error.
@@ -40,12 +41,14 @@ impl<R: Read> FileRecords<R> {
     /// The next record, encoded in the reader's schema, or `None` at the end of the file.
     #[inline]
     pub fn next_datum(&mut self) -> Result<Option<&[u8]>, FileError> {
-        if self.left.is_empty() {
-            self.load()?;
+        if self.left == 0 && !self.load()? {
+            return Ok(None);
         }
-        let Some(index) = self.left.next() else { return Ok(None) };
-        let end = |index| self.ends.get(index).copied().unwrap_or(0);
-        let mut datum = &self.block[end(index.wrapping_sub(1))..end(index)];
+        // Records of no bytes all end where they start.
+        let is_end = |at: &usize| self.ends[at / 64] >> (at % 64) & 1 == 1;
+        let end = (self.start + 1..self.block.len() + 1).find(is_end).unwrap_or(self.start);
+        let mut datum = &self.block[self.start..end];
+        (self.start, self.left) = (end, self.left - 1);
         let Some(plan) = &self.plan else { return Ok(Some(datum)) };
         let limits = self.file.limits();
         let rewriter = Rewriter::new(plan.plan()).with_max_depth(limits.depth);
@@ -53,12 +56,15 @@ impl<R: Read> FileRecords<R> {
         Ok(Some(rewriter.rewrite_growing(&mut datum, &mut self.rewritten, limits.block_bytes)?))
     }
 
-    fn load(&mut self) -> Result<(), FileError> {
+    fn load(&mut self) -> Result<bool, FileError> {
         self.ends.clear();
-        if let Some(block) = self.file.next_split_block(|end| self.ends.push(end))? {
-            block.data.clone_into(&mut self.block);
-            self.left = 0..block.count;
-        }
-        Ok(())
+        let mark = |end: usize| {
+            self.ends.resize(end / 64 + 1, 0);
+            self.ends[end / 64] |= 1 << (end % 64);
+        };
+        let Some(block) = self.file.next_unpacked_block(Some(mark))? else { return Ok(false) };
+        block.data.clone_into(&mut self.block);
+        (self.start, self.left) = (0, block.count);
+        Ok(true)
     }
 }
