@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use avrolet::Record;
@@ -14,9 +13,14 @@ use sensors::{Env, Imu, Sample, Track, Wave};
 use crate::tools::{self, Run, install, java, target_dir};
 
 /// Measures both, or with `java` or `scale` one. With `--check`, a missed target is an error.
+///
+/// It builds the command, unless the variable `AVROLET` has the whole path of one to measure.
 pub fn run(args: &[String]) -> Result<()> {
     let has = |word: &str| args.iter().any(|arg| arg == word);
-    let bench = Bench { avrolet: &tools::cli(true)?, dir: &target_dir("cli-bench")? };
+    install::programs(&[("time", "time")])?;
+    let avrolet =
+        std::env::var_os("AVROLET").map_or_else(|| tools::cli(true), |it| Ok(it.into()))?;
+    let bench = Bench { avrolet: &avrolet, dir: &target_dir("cli-bench")? };
     let missed = if has("scale") { 0 } else { bench.beside_java()? };
     if !has("java") {
         bench.at_two_sizes()?;
@@ -35,30 +39,27 @@ impl Bench<'_> {
     fn beside_java(&self) -> Result<usize> {
         type Writer = fn(&Path, Codec, u32) -> Result<()>;
         let cases: [(&str, Writer, Codec, u32); 5] = [
-            ("imu", write::<Imu>, Codec::Null, 2_000_000),
-            ("imu", write::<Imu>, Codec::Deflate, 2_000_000),
-            ("env", write::<Env>, Codec::Null, 1_000_000),
-            ("track", write::<Track>, Codec::Null, 1_000_000),
-            ("wave", write::<Wave>, Codec::Null, 200_000),
+            ("imu", write::<Imu>, Codec::Null, 1_000_000),
+            ("imu", write::<Imu>, Codec::Deflate, 1_000_000),
+            ("env", write::<Env>, Codec::Null, 500_000),
+            ("track", write::<Track>, Codec::Null, 500_000),
+            ("wave", write::<Wave>, Codec::Null, 100_000),
         ];
-        println!("ns a record, best of 7; avrolet's include starting the process");
+        println!(
+            "CPU time in ns a record: avrolet's whole process, and the best run of Java's one thread"
+        );
         let mut missed = 0;
         for (name, write, codec, count) in cases {
             let log = self.dir.join("log.avro");
             write(&log, codec, count)?;
             let answer = java::command("avrolet.ReadBench")?.arg(&log).read()?;
             let (read, json) = answer.trim().split_once(' ').context("Java gave no times")?;
-            for (command, theirs, target) in [("check", read, 2.0), ("tojson", json, 3.0)] {
-                let (theirs, mut ours): (f64, f64) = (theirs.parse()?, f64::MAX);
-                for _ in 0..7 {
-                    let started = Instant::now();
-                    Command::new(self.avrolet)
-                        .arg(command)
-                        .arg(&log)
-                        .stdout(Stdio::null())
-                        .run()?;
-                    ours = ours.min(started.elapsed().as_secs_f64());
-                }
+            // The file is read several times, since the clock counts in hundredths of a second.
+            for (command, theirs, target, times) in
+                [("check", read, 2.0, 12), ("tojson", json, 3.0, 4)]
+            {
+                let (seconds, _) = self.time(&(command.to_owned() + &" log.avro".repeat(times)))?;
+                let (theirs, ours) = (theirs.parse::<f64>()?, seconds / times as f64);
                 let (ratio, each) = (theirs / ours, 1e9 / f64::from(count));
                 let verdict = if ratio >= target { "met" } else { "MISSED" };
                 missed += usize::from(ratio < target);
@@ -92,22 +93,26 @@ impl Bench<'_> {
             "plot log.avro --fields ax,temp --out plot.png",
             "random --schema-file imu.avsc --codec null --count COUNT -",
         ];
-        install::programs(&[("time", "time")])?;
         std::fs::write(self.dir.join("imu.avsc"), Imu::SCHEMA_TEXT)?;
         let mut lines = COMMANDS.map(|command| format!("{command:<60}"));
-        for count in [1_000_000, 10_000_000] {
+        for count in [300_000, 3_000_000] {
             write::<Imu>(&self.dir.join("log.avro"), Codec::Null, count)?;
             for (command, line) in COMMANDS.iter().zip(&mut lines) {
-                *line += &self.time(&command.replace("COUNT", &count.to_string()))?;
+                let (seconds, mib) = self.time(&command.replace("COUNT", &count.to_string()))?;
+                *line += &format!("{seconds:>8.2} s{mib:>4.0} MiB");
             }
             std::fs::remove_dir_all(self.dir.join("found"))?;
         }
-        println!("\n{:<60}{:>18}{:>18}", "CPU time and peak memory", "1 M imu records", "10 M");
+        println!(
+            "\n{:<60}{:>18}{:>18}",
+            "CPU time and peak memory", "300,000 records", "3,000,000"
+        );
         println!("{}", lines.join("\n"));
         Ok(())
     }
 
-    fn time(&self, line: &str) -> Result<String> {
+    /// Gives the CPU time in seconds, and the peak memory in MiB.
+    fn time(&self, line: &str) -> Result<(f64, f64)> {
         let (words, stdout) = match line.split_once(" > ") {
             Some((words, file)) => (words, File::create(self.dir.join(file))?.into()),
             None => (line, Stdio::null()),
@@ -123,7 +128,7 @@ impl Bench<'_> {
         let text = std::fs::read_to_string(self.dir.join("time.txt"))?;
         let figures = text.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
         let [user, system, kib] = figures[..].try_into()?;
-        Ok(format!("{:>8.2} s{:>4.0} MiB", user + system, kib / 1024.0))
+        Ok((user + system, kib / 1024.0))
     }
 }
 
