@@ -15,7 +15,7 @@ pub struct Limits {
     /// Deepest nesting of records, arrays and maps
     #[arg(long, global = true, value_name = "LEVELS", default_value_t = Self::DEFAULT.max_depth)]
     pub max_depth: u16,
-    /// Most values in a block that take no bytes, such as nulls, beyond 64 for each byte
+    /// Most values in a file that take no bytes, such as nulls, beyond 64 for each byte
     #[arg(long, global = true, value_name = "COUNT", default_value_t = Self::DEFAULT.max_empty)]
     pub max_empty: u32,
 }

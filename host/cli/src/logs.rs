@@ -107,10 +107,12 @@ impl<'a> Log<'a> {
 
     /// The next block, all of whose records are valid.
     pub fn next_block(&mut self) -> Result<Option<FileBlock<'_>>, FileError> {
+        let Some(quick) = &self.quick else { return self.reader.next_checked_block() };
         let Some(block) = self.reader.next_block()? else { return Ok(None) };
-        if self.quick.as_ref().is_some_and(|check| check.accepts(block.count, block.data)) {
+        if quick.accepts(block.count, block.data) {
             return Ok(Some(block));
         }
+        // The scanner has the last word, and says what is wrong.
         let scanner = Scanner::with_stack(self.schema.schema(), &mut self.stack[..]);
         let (mut scanner, mut rest) = (scanner.with_budget(self.limits.budget()), block.data);
         let checked = (0..block.count).try_for_each(|_| scanner.next_datum(&mut rest).map(drop));
