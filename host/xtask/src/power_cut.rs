@@ -19,7 +19,7 @@ pub fn run(args: &[String]) -> Result<()> {
     let number = |index: usize, default: u64| args.get(index).map_or(Ok(default), |it| it.parse());
     let usage = "usage: cargo xtask power-cut [CUTS [SEED]] | qemu";
     ensure!(args.len() <= 2, usage);
-    let (cuts, seed) = (number(0, 12_000).context(usage)?, number(1, 1).context(usage)?);
+    let (cuts, seed) = (number(0, 25_000).context(usage)?, number(1, 1).context(usage)?);
     simulate(&format!("--release -- cut {cuts} {seed}"))?;
     simulate("--release -- costs")?;
     compare_with_zlib()?;
