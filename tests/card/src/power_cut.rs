@@ -89,12 +89,11 @@ struct Run {
 impl Proof<'_> {
     /// Adds files and deletes some, which leaves holes among the clusters and in the directories.
     fn use_on_pc(&mut self, card: &Card) {
-        let folder = if self.rng.bool() { "LOGS/" } else { "" };
-        if !folder.is_empty() {
-            card.on_pc(|root| root.create_dir("LOGS").map(drop));
-        }
+        // Not the root: `fatfs` grows FAT32's without clearing the new cluster of its stale data.
+        let folder = if self.rng.bool() { "LOGS" } else { "NOTES" };
+        card.on_pc(|root| root.create_dir(folder).map(drop));
         let names =
-            (0..self.rng.usize(1..7)).map(|i| format!("{folder}note {i}.{}", self.next_index));
+            (0..self.rng.usize(1..7)).map(|i| format!("{folder}/note {i}.{}", self.next_index));
         let names: Vec<_> = names.collect();
         for name in &names {
             card.put_file(name, &vec![self.rng.u8(..); self.rng.usize(..1500)]);
