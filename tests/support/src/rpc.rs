@@ -16,8 +16,8 @@ impl JavaRpc {
         let mut command = crate::java::command("avrolet.Rpc")?;
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().expect("java starts");
-        let (input, output) = (child.stdin.take()?, BufReader::new(child.stdout.take()?).lines());
-        Some(Self { child, input, output })
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        Some(Self { child, input, output: BufReader::new(output).lines() })
     }
 
     /// Runs one command, and gives its line of output.
