@@ -27,9 +27,12 @@ const SAME: Script = &[
 ];
 
 const EVOLVED: Script = &[
-    (r#"setRate {"persist": true, "hz": 400}"#, "ok 200"),
+    (r#"setRate {"persist": true, "hz": {"int": 400}}"#, "ok 200"),
     ("calibration {}", r#"ok {"offset":-0.25,"gain":1.5,"unit":"mV"}"#),
-    (r#"note {"text": 7}"#, "system the types in the two protocols do not resolve"),
+    (
+        r#"setRate {"persist": true, "hz": {"string": "fast"}}"#,
+        "system a value is invalid, out of bounds or does not resolve",
+    ),
     ("fetchLog {}", r#"ok "Java was here""#),
 ];
 
@@ -61,7 +64,7 @@ pub fn run(args: &[String]) -> Result<()> {
         ensure!(connected == "ok", "Java {connected}");
         for (call, expected) in script {
             let answer = java.run(&format!("call {call}"));
-            println!("  {call:<38} {answer}");
+            println!("  {call:<52} {answer}");
             ensure!(answer == *expected, "the answer should be: {expected}");
         }
     }
@@ -86,16 +89,16 @@ pub fn ci() -> Result<()> {
     run(&[])
 }
 
-/// Adds a parameter and a field, drops a parameter, and makes one change that does not resolve.
+/// Adds a parameter and a field, drops a parameter, and adds a branch that does not resolve.
 fn evolve(mut protocol: Value) -> Value {
     let field = |name, ty| json!({"name": name, "type": ty});
     let unit = json!({"name": "unit", "type": "string", "default": "mV"});
     protocol["types"][0]["fields"] =
         json!([field("offset", "double"), field("gain", "float"), unit]);
     let messages = &mut protocol["messages"];
-    messages["setRate"]["request"] = json!([field("persist", "boolean"), field("hz", "int")]);
+    messages["setRate"]["request"] =
+        json!([field("persist", "boolean"), json!({"name": "hz", "type": ["int", "string"]})]);
     messages["calibration"]["request"] = json!([]);
-    messages["note"]["request"] = json!([field("text", "int")]);
     protocol
 }
 
