@@ -1,10 +1,6 @@
 //! The checksum that ties a payload to its meaning.
 
-use crc::{CRC_32_ISO_HDLC, Crc, Table};
-
-/// A PC can afford 16 KiB of tables.
-const TABLES: usize = if cfg!(target_os = "none") { 1 } else { 16 };
-static CRC: Crc<u32, Table<TABLES>> = Crc::<u32, Table<TABLES>>::new(&CRC_32_ISO_HDLC);
+use crate::bytes::CRC32;
 
 /// What a payload is: an id, which is sent, and a key, which is mixed into the checksum.
 ///
@@ -47,11 +43,11 @@ impl Channel {
 
     /// The four bytes that follow `bytes`.
     pub(super) fn check(&self, bytes: &[u8]) -> [u8; 4] {
-        (CRC.checksum(bytes) ^ self.key).to_le_bytes()
+        (CRC32.checksum(bytes) ^ self.key).to_le_bytes()
     }
 
     /// The one channel under which `check` is right. Damage gives a channel that nobody knows.
     pub(super) fn claimed(id: u8, bytes: &[u8], check: [u8; 4]) -> Self {
-        Self { id, key: CRC.checksum(bytes) ^ u32::from_le_bytes(check) }
+        Self { id, key: CRC32.checksum(bytes) ^ u32::from_le_bytes(check) }
     }
 }

@@ -58,14 +58,6 @@ pub const fn buffer_size(datum: usize) -> usize {
     frame::buffer_size(if datum < announce::PIECE { announce::PIECE } else { datum })
 }
 
-/// Moves `bytes[from..]` to the front. `copy_within` would bring a panic with it.
-fn move_to_front(bytes: &mut [u8], from: usize) {
-    let cells = core::cell::Cell::from_mut(bytes).as_slice_of_cells();
-    for (to, from) in cells.iter().zip(cells.get(from..).unwrap_or_default()) {
-        to.set(from.get());
-    }
-}
-
 /// Makes an error that asks for room for a part ask for the whole buffer.
 fn resized(error: crate::Error, whole: impl FnOnce(usize) -> usize) -> crate::Error {
     error.needed().map_or(error, |part| crate::Error::too_small(whole(part)))

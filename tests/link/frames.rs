@@ -98,3 +98,19 @@ fn a_frame_that_is_given_up_does_not_spoil_the_next() {
     line.extend(framer.frame(CHANNEL, b"ok").unwrap());
     assert_eq!(payloads(&mut Deframer::new(vec![0; 16]), &line), [b"ok"]);
 }
+
+#[test]
+fn the_examples_in_the_manual_are_what_is_sent() {
+    let manual = include_str!("../../docs/frame-format.md");
+    let digest = |schema| avrolet::schema::SchemaBuf::parse(schema).unwrap().digest();
+    let mut framer = Framer::new([0; 16]);
+    let frame = framer.frame(Channel::new(7, digest(r#""int""#)), &[2]).unwrap();
+    let hex: Vec<_> = frame.iter().map(|byte| format!("{byte:02X}")).collect();
+    assert!(manual.contains(&format!("on wire   {}", hex.join(" "))));
+
+    let schema = r#"{"type": "record", "name": "T", "fields": [
+        {"name": "t", "type": {"type": "long", "logicalType": "timestamp-millis"}},
+        {"name": "v", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}}]}"#;
+    let spelt = manual.lines().find(|line| line.contains("@decimal")).unwrap();
+    assert_eq!(avrolet::schema::crc64(spelt.as_bytes()), digest(schema));
+}

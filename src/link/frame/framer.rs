@@ -1,11 +1,14 @@
 //! Payloads to frames.
 
-use cobs::{EncoderState, PushResult};
+use core::cell::Cell;
 
 use super::{CHECK, HEADER, OVERHEAD, buffer_size};
+use crate::Error;
 use crate::container::{Datum, Encoded};
 use crate::link::{Channel, resized, sequence};
-use crate::{Error, ErrorKind};
+
+/// The most bytes that one COBS code stands for.
+const LONGEST_RUN: usize = 254;
 
 /// Makes one frame at a time in its buffer, and keeps track of how much of it has been sent.
 #[derive(Debug)]
@@ -97,45 +100,66 @@ impl State {
     ) -> Result<(), Error> {
         let too_small = |payload| Error::too_small(buffer_size(payload));
         let len = filled.map_err(|error| resized(error, buffer_size))?;
-        let start = margin(buffer.len()) + 2;
-        let [zero, rest @ ..] = buffer else { return Err(too_small(len)) };
-        let end = len.saturating_add(start - 1 + HEADER + CHECK + 1);
-        let frame = rest.get_mut(..end).ok_or_else(|| too_small(len))?;
-        let Some([body @ .., c0, c1, c2, c3, _]) = frame.get_mut(start - 1..) else {
-            return Err(Error::new(ErrorKind::Length, 0));
+        let margin = margin(buffer.len());
+        let line = buffer.get_mut(..len.saturating_add(margin + OVERHEAD));
+        let line = line.ok_or_else(|| too_small(len))?;
+        let Some([zero, code, plain @ .., closing]) = line.get_mut(margin..) else {
+            return Err(too_small(len));
         };
+        let (body, check) = plain.split_last_chunk_mut().ok_or_else(|| too_small(len))?;
         if let Some(header) = body.first_chunk_mut() {
             *header = [channel.id, self.number];
         }
-        [*c0, *c1, *c2, *c3] = channel.check(body);
-        *zero = 0;
-        self.end = 1 + stuff(frame, start - 1);
-        self.sent = usize::from(!core::mem::take(&mut self.dirty));
+        (*check, *closing) = (channel.check(body), 0);
+        let start;
+        (start, self.end) = if plain.len() < LONGEST_RUN {
+            (*zero, *code) = (0, stuff_short(plain));
+            (margin, line.len())
+        } else {
+            (0, stuff_long(line, margin + 2))
+        };
+        self.sent = start + usize::from(!core::mem::take(&mut self.dirty));
         self.number = sequence::next(self.number);
         Ok(())
     }
 }
 
-/// Stuffs what lies from `start` to the last byte but one, moving it to the front of `frame`, and
-/// closes it with a zero. The output never overtakes the input. Returns the length.
-fn stuff(frame: &mut [u8], start: usize) -> usize {
-    let cells = core::cell::Cell::from_mut(frame).as_slice_of_cells();
-    let put = |at: usize, byte| cells.get(at).map_or((), |cell| cell.set(byte));
-    let (mut cobs, mut at) = (EncoderState::default(), 1);
-    for byte in cells.get(start..cells.len().wrapping_sub(1)).unwrap_or_default() {
-        match cobs.push(byte.get()) {
-            PushResult::AddSingle(byte) => put(at, byte),
-            PushResult::ModifyFromStartAndSkip((code_at, code)) => put(code_at, code),
-            PushResult::ModifyFromStartAndPushAndSkip((code_at, code, byte)) => {
-                put(code_at, code);
-                put(at, byte);
-                at += 1;
-            }
+// The `cobs` crate cannot encode in place, and its `EncoderState` takes twice as long as these.
+
+/// Where no run can be too long, each zero just becomes the distance to the next one. Returns the
+/// first code.
+#[inline]
+fn stuff_short(plain: &mut [u8]) -> u8 {
+    let mut next_zero = plain.len();
+    for (at, byte) in plain.iter_mut().enumerate().rev() {
+        if *byte == 0 {
+            core::hint::cold_path();
+            (*byte, next_zero) = (next_zero.wrapping_sub(at) as u8, at);
         }
-        at += 1;
     }
-    let (code_at, code) = cobs.finalize();
-    put(code_at, code);
-    put(at, 0);
-    at + 1
+    (next_zero as u8).wrapping_add(1)
+}
+
+/// Moves `line[start..]`, which ends with the closing zero, to behind a zero at the front, and
+/// stuffs it on the way. The output never overtakes the input. Returns the length.
+#[inline(never)]
+fn stuff_long(line: &mut [u8], start: usize) -> usize {
+    let cells = Cell::from_mut(line).as_slice_of_cells();
+    let [zero, after @ ..] = cells else { return 0 };
+    zero.set(0);
+    let (mut input, mut output) = (cells.get(start..).unwrap_or_default(), after);
+    while let ([_, ..], [code, room @ ..]) = (input, output) {
+        let mut pairs = room.iter().zip(input.get(..LONGEST_RUN).unwrap_or(input));
+        let zero = pairs.position(|(to, from)| {
+            let byte = from.get();
+            to.set(byte);
+            byte == 0
+        });
+        let len = zero.unwrap_or(LONGEST_RUN);
+        code.set((len as u8).wrapping_add(1));
+        input = input.get(zero.map_or(len, |len| len + 1)..).unwrap_or_default();
+        output = room.get(len..).unwrap_or_default();
+    }
+    // The copy of the closing zero is at the front of `output`.
+    cells.len().wrapping_sub(output.len()).wrapping_add(1)
 }

@@ -4,7 +4,8 @@ mod entry;
 
 use super::announce::Piece;
 use super::schemas::{Knowledge, Place};
-use super::{Catalog, Channel, Event, Message, Refusal, Topic, move_to_front, resized};
+use super::{Catalog, Channel, Event, Message, Refusal, Topic, resized};
+use crate::bytes::move_to_front;
 use crate::resolve::{Plan, ResolveError};
 use crate::schema::Cause;
 use crate::wire::write;

@@ -2,9 +2,10 @@
 
 use super::run::{self, CHECK, LAST, Run};
 use super::{FIRST_PART, NEXT_PART, record_size};
+use crate::bytes::move_to_front;
 use crate::container::{Datum, Encoded};
 use crate::link::announce::{Announcer, PIECE};
-use crate::link::{Catalog, Channel, move_to_front, resized, sequence};
+use crate::link::{Catalog, Channel, resized, sequence};
 use crate::wire::write;
 use crate::{Error, Record};
 

@@ -4,7 +4,8 @@
 //! form sets just the lowest bit of its first byte.
 
 use super::record_size;
-use crate::link::{Channel, move_to_front, resized};
+use crate::bytes::move_to_front;
+use crate::link::{Channel, resized};
 use crate::wire::{read, write};
 use crate::{Error, ErrorKind};
 
