@@ -102,7 +102,7 @@ impl<F: Form> Form for NullLast<F> {
     type Some = F;
 }
 
-/// [`Record::encode`](crate::Record::encode).
+/// [`Record::encode`].
 #[inline(always)]
 pub fn encode<'a, 'b>(value: &impl Value<'a>, buf: &'b mut [u8]) -> Result<&'b [u8], Error> {
     let mut out = Writer::new(buf);
@@ -111,14 +111,14 @@ pub fn encode<'a, 'b>(value: &impl Value<'a>, buf: &'b mut [u8]) -> Result<&'b [
     out.finish(step)
 }
 
-/// [`Record::encoded_size`](crate::Record::encoded_size).
+/// [`Record::encoded_size`].
 #[inline(always)]
 pub fn encoded_size<'a>(value: &impl Record<'a>) -> usize {
     // A value that cannot be encoded has no size, and `encode` will say why.
     value.encode(&mut []).err().and_then(|error| error.needed()).unwrap_or(0)
 }
 
-/// [`Record::decode_prefix`](crate::Record::decode_prefix).
+/// [`Record::decode_prefix`].
 #[inline(always)]
 pub fn decode_prefix<'a, T: Value<'a>>(bytes: &'a [u8]) -> Result<(T, &'a [u8]), Error> {
     raw::in_place(
@@ -137,7 +137,7 @@ pub fn decode_prefix<'a, T: Value<'a>>(bytes: &'a [u8]) -> Result<(T, &'a [u8]),
     )
 }
 
-/// [`Record::decode`](crate::Record::decode).
+/// [`Record::decode`].
 #[inline(always)]
 pub fn decode<'a, T: Value<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
     raw::in_place(
@@ -155,7 +155,7 @@ pub fn decode<'a, T: Value<'a>>(bytes: &'a [u8]) -> Result<T, Error> {
     )
 }
 
-/// [`Record::decode_into`](crate::Record::decode_into).
+/// [`Record::decode_into`].
 #[inline(always)]
 pub fn decode_into<'a>(value: &mut impl Value<'a>, bytes: &'a [u8]) -> Result<(), Error> {
     let mut input = Reader::new(bytes);
