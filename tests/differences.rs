@@ -57,8 +57,8 @@ fn logical_types_of_another_meaning_do_not_resolve() {
 #[test]
 fn defaults_keep_their_value_or_are_refused() {
     let empty = record("R", "");
-let inside_itself = default(r#"{"type":"array","items":"R"}"#, r#"[{"f":[]}]"#);
-differs(&empty, &inside_itself, &[], Some(&[2, 0, 0]));
+    let inside_itself = default(r#"{"type":"array","items":"R"}"#, r#"[{"f":[]}]"#);
+    differs(&empty, &inside_itself, &[], Some(&[2, 0, 0]));
     let half = [&[2][..], &1.5f64.to_le_bytes()].concat();
     differs(&empty, &default(r#"["int","double"]"#, "1.5"), &[], Some(&half));
     differs(

@@ -1,5 +1,6 @@
 //! `cargo xtask test`: every check, as CI runs them.
 
+use std::fmt;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -9,61 +10,80 @@ use crate::{bench, demo, fuzz, interop, portability, power_cut, setup};
 
 type Step = (&'static str, fn() -> Result<()>);
 
-const STEPS: &[Step] = &[
-    ("setup", setup::run),
-    ("fmt", fmt),
-    ("clippy", clippy),
-    ("boards", boards),
-    ("tests", tests),
-    ("targets", targets),
-    ("features", features),
-    ("docs", docs),
-    ("demo-sd", demo::sd::ci),
-    ("demo-stream", demo::stream::ci),
-    ("demo-link", demo::link::ci),
-    ("demo-rpc", demo::rpc::ci),
-    ("power-cut", power_cut::ci),
-    ("bench", bench::ci),
-    ("portability", portability::ci),
-    ("interop", interop::ci),
-    ("fuzz", fuzz::ci),
+/// The two lists run side by side, since linking firmware and running tests each keep just one
+/// core busy. They build in different folders, and so seldom wait for each other.
+const LANES: [&[Step]; 2] = [
+    &[
+        ("fmt", fmt),
+        ("tests", tests),
+        ("clippy", clippy),
+        ("targets", targets),
+        ("features", features),
+        ("docs", docs),
+        ("power-cut", power_cut::ci),
+        ("interop", interop::ci),
+        ("fuzz", fuzz::ci),
+    ],
+    &[
+        ("boards", boards),
+        ("portability", portability::ci),
+        ("bench", bench::ci),
+        ("demo-sd", demo::sd::ci),
+        ("demo-stream", demo::stream::ci),
+        ("demo-link", demo::link::ci),
+        ("demo-rpc", demo::rpc::ci),
+    ],
 ];
 
-/// Runs the named steps, or all. A step that fails does not stop the others, except for `setup`.
+/// Runs the named steps or, after `setup`, all. A step that fails does not stop the others.
 pub fn run(names: &[String]) -> Result<()> {
-    let all = STEPS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" ");
+    let all: Vec<_> = LANES.concat().iter().map(|(name, _)| *name).collect();
     if names == ["--list"] {
-        println!("{all}");
+        println!("{}", all.join(" "));
         return Ok(());
     }
     for name in names {
-        ensure!(STEPS.iter().any(|step| step.0 == name), "no step `{name}`. The steps are: {all}");
+        ensure!(all.contains(&&**name), "no step `{name}`. The steps are: {}", all.join(" "));
     }
-    let mut summary = String::new();
-    let mut failed = Vec::new();
     let began = Instant::now();
-    for &(name, step) in STEPS {
-        if !names.is_empty() && !names.iter().any(|wanted| wanted == name) {
-            continue;
-        }
-        println!("== {name}");
-        let started = Instant::now();
-        let verdict = match step() {
-            Ok(()) => "ok",
-            Err(error) if name == "setup" => return Err(error),
-            Err(error) => {
-                eprintln!("error: {error:#}");
-                failed.push(name);
-                "FAILED"
-            }
-        };
-        let line = format!("{name:<12} {:>6.1} s  {verdict}\n", started.elapsed().as_secs_f32());
-        print!("{line}");
-        summary += &line;
+    if names.is_empty() {
+        setup::run()?;
     }
-    println!("\n{summary}{:<12} {:>6.1} s", "total", began.elapsed().as_secs_f32());
+    let is_wanted = |step: &&Step| names.is_empty() || names.iter().any(|name| name == step.0);
+    let outcomes: Vec<_> = std::thread::scope(|scope| {
+        let run_lane =
+            |lane: &[Step]| lane.iter().filter(is_wanted).map(attempt).collect::<Vec<_>>();
+        let lanes = LANES.map(|lane| scope.spawn(move || run_lane(lane)));
+        lanes.into_iter().flat_map(|lane| lane.join().expect("a step panicked")).collect()
+    });
+    println!();
+    outcomes.iter().for_each(|outcome| println!("{outcome}"));
+    println!("{:<12} {:>6.1} s", "total", began.elapsed().as_secs_f32());
+    let failed: Vec<_> = outcomes.iter().filter(|it| !it.passed).map(|it| it.name).collect();
     ensure!(failed.is_empty(), "to repeat what failed: cargo xtask test {}", failed.join(" "));
     Ok(())
+}
+
+struct Outcome {
+    name: &'static str,
+    seconds: f32,
+    passed: bool,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = if self.passed { "ok" } else { "FAILED" };
+        write!(f, "{:<12} {:>6.1} s  {verdict}", self.name, self.seconds)
+    }
+}
+
+fn attempt(&(name, step): &Step) -> Outcome {
+    println!("== {name}");
+    let started = Instant::now();
+    let passed = step().inspect_err(|error| eprintln!("error in {name}: {error:#}")).is_ok();
+    let outcome = Outcome { name, seconds: started.elapsed().as_secs_f32(), passed };
+    println!("{outcome}");
+    outcome
 }
 
 fn fmt() -> Result<()> {

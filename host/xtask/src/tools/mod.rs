@@ -38,7 +38,10 @@ pub fn cargo(words: &str) -> Command {
 
 /// Runs a `cargo build` command and gives the path of the last executable that it reports.
 pub fn executable(build: &mut Command) -> Result<PathBuf> {
-    let messages = build.arg("--message-format=json-render-diagnostics").read()?;
+    build.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
+    let output = build.output().context("cannot start cargo")?;
+    ensure!(output.status.success(), "{} failed", line(build));
+    let messages = String::from_utf8_lossy(&output.stdout);
     let path_in = |line| {
         let message: serde_json::Value = serde_json::from_str(line).ok()?;
         Some(PathBuf::from(message["executable"].as_str()?))
