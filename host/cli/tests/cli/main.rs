@@ -2,6 +2,7 @@
 
 mod damage;
 mod java;
+mod link;
 mod manners;
 mod schemas;
 mod tables;
