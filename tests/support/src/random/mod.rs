@@ -12,11 +12,13 @@
 mod events;
 mod evolve;
 mod model;
+mod pieces;
 mod value;
 
 pub use events::{Assembler, events};
 pub use fastrand::Rng;
 pub use model::Model;
+pub use pieces::{decode, decode_resolved, encode};
 pub use value::Value;
 
 /// Cuts `bytes` into pieces of random sizes, some of them empty.
