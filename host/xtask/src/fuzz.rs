@@ -1,14 +1,97 @@
-//! `cargo xtask fuzz`.
+//! `cargo xtask fuzz`: builds the targets in fuzz/ and runs them.
+//!
+//! It passes the flags that cargo-fuzz would, so that nothing has to be installed.
 
-use anyhow::{Result, bail};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-/// Runs the whole job.
-pub fn run(_args: &[String]) -> Result<()> {
-    bail!("`fuzz` is not built")
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::tools::{Run, cargo, root, target_dir};
+
+const USAGE: &str = "usage: cargo xtask fuzz [--seconds N] [--address] [TARGET...]";
+
+const COVERAGE: &str = "--cfg fuzzing -Cpasses=sancov-module \
+    -Cllvm-args=-sanitizer-coverage-level=4 \
+    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
+    -Cllvm-args=-sanitizer-coverage-pc-table \
+    -Cllvm-args=-sanitizer-coverage-trace-compares";
+
+/// How many inputs each target gets in CI.
+const CI_RUNS: u32 = 2000;
+
+/// Runs the named targets, or all, for five minutes each. `--address` adds the address sanitizer.
+pub fn run(args: &[String]) -> Result<()> {
+    let (all, mut chosen) = (targets()?, Vec::new());
+    let (mut seconds, mut address, mut args) = (300u32, false, args.iter());
+    while let Some(arg) = args.next() {
+        match arg.as_str() {
+            "--address" => address = true,
+            "--seconds" => seconds = args.next().and_then(|it| it.parse().ok()).context(USAGE)?,
+            _ if all.contains(arg) => chosen.push(arg.clone()),
+            _ => bail!("{USAGE}\nThe targets are: {}", all.join(" ")),
+        }
+    }
+    let programs = build(address)?;
+    fuzz(&programs, if chosen.is_empty() { &all } else { &chosen }, |target| {
+        let corpus = target_dir(&format!("fuzz/corpus/{target}"))?;
+        Ok([format!("-max_total_time={seconds}"), corpus.display().to_string()])
+    })
 }
 
-/// The job's part of `cargo xtask test`.
+/// Runs every target briefly, from a fixed seed and no corpus.
 pub fn ci() -> Result<()> {
-    println!("skipped: `fuzz` is not built");
+    fuzz(&build(false)?, &targets()?, |_| Ok([format!("-runs={CI_RUNS}"), "-seed=1".into()]))
+}
+
+fn targets() -> Result<Vec<String>> {
+    let name = |file: fs::DirEntry| Some(file.path().file_stem()?.to_str()?.to_owned());
+    let files = root().join("fuzz/fuzz_targets").read_dir()?;
+    let mut names: Vec<_> = files.flatten().filter_map(name).collect();
+    names.sort();
+    Ok(names)
+}
+
+/// Gives the folder of the programs.
+fn build(address: bool) -> Result<PathBuf> {
+    let dir = target_dir(if address { "fuzz/address" } else { "fuzz/plain" })?;
+    let host = Command::new("rustc").args(["--print", "host-tuple"]).read()?;
+    // With a target named, the flags do not reach build scripts.
+    let mut build = cargo("build --quiet --manifest-path fuzz/Cargo.toml --target");
+    build.arg(host.trim()).arg("--target-dir").arg(&dir).env("RUSTFLAGS", COVERAGE);
+    if address {
+        let flags = format!("{COVERAGE} -Zsanitizer=address");
+        build.env("RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1");
+    }
+    build.run()?;
+    Ok(dir.join(host.trim()).join("debug"))
+}
+
+fn fuzz(
+    programs: &Path,
+    targets: &[String],
+    options: impl Fn(&str) -> Result<[String; 2]>,
+) -> Result<()> {
+    let (found, mut failed) = (target_dir("fuzz/found")?, Vec::new());
+    for target in targets {
+        let (program, log) = (programs.join(target), found.join(format!("{target}.log")));
+        let status = Command::new(&program)
+            .args(["-max_len=8192", "-timeout=20", "-rss_limit_mb=1024"])
+            .arg(format!("-artifact_prefix={}-", found.join(target).display()))
+            .args(options(target)?)
+            .stderr(File::create(&log)?)
+            .status()?;
+        let log = String::from_utf8_lossy(&fs::read(log)?).into_owned();
+        // libFuzzer starts each line of progress with the number of inputs so far.
+        let last = &log[log.rfind("\n#").map_or(0, |at| at + 1)..];
+        if status.success() {
+            println!("{target:<10} {}", last.lines().next().unwrap_or_default());
+        } else {
+            eprintln!("{last}\nTo repeat it, pass that file to {}", program.display());
+            failed.push(target.as_str());
+        }
+    }
+    ensure!(failed.is_empty(), "these targets found a fault: {}", failed.join(" "));
     Ok(())
 }

@@ -1,0 +1,58 @@
+//! The command's JSON input, and its JSON output.
+
+use std::io::Read;
+
+use avrolet::schema::SchemaBuf;
+use avrolet_cli::json::{Encoder, Printer, Style};
+use avrolet_cli::limits::Limits;
+use avrolet_cli::tree::Tree;
+use avrolet_test_support::random::Rng;
+
+use crate::input::{self, Trickle};
+use crate::{DEPTH, EMPTY_VALUES};
+
+pub(crate) const LIMITS: Limits =
+    Limits { max_block: 1, max_depth: DEPTH as u16, max_empty: EMPTY_VALUES };
+
+pub fn seed(rng: &mut Rng) -> [Vec<u8>; 2] {
+    let model = input::model(rng);
+    let tree = Tree::new(model.table().schema());
+    let style = Style { pretty: rng.u8(..8) == 0, plain: false };
+    let text = (0..rng.u8(1..3)).flat_map(|_| print(&tree, &input::datum(rng, &model), style));
+    [model.text().into(), text.collect()]
+}
+
+pub fn check([schema, text]: [&[u8]; 2], rng: &mut Rng) {
+    let Ok(table) = SchemaBuf::parse(schema) else { return };
+    let tree = Tree::new(table.schema());
+    let (datums, ends) = encode(&tree, text);
+    assert_eq!(encode(&tree, Trickle(text, rng.fork())), (datums.clone(), ends));
+    for datum in datums {
+        let scanned = LIMITS.scanner(table.schema()).next_datum(&mut &datum[..]);
+        if crate::hit_limit(&scanned) {
+            continue;
+        }
+        assert_eq!(scanned, Ok(&datum[..]), "the encoder wrote no datum");
+        let plain = print(&tree, &datum, Style { pretty: rng.bool(), plain: true });
+        serde_json::from_slice::<serde::de::IgnoredAny>(&plain).unwrap();
+        let printed = print(&tree, &datum, Style { pretty: rng.bool(), plain: false });
+        assert_eq!(encode(&tree, &printed[..]), (vec![datum], true), "printed and read again");
+    }
+}
+
+/// The datums, and whether the text ended with no error.
+fn encode<'t>(tree: &'t Tree, text: impl Read + 't) -> (Vec<Vec<u8>>, bool) {
+    let (mut encoder, mut datums) = (Encoder::new(tree, text, LIMITS), Vec::new());
+    loop {
+        match encoder.next_datum() {
+            Ok(Some(datum)) => datums.push(datum.into()),
+            end => return (datums, end.is_ok()),
+        }
+    }
+}
+
+fn print(tree: &Tree, mut datum: &[u8], style: Style) -> Vec<u8> {
+    let mut text = Vec::new();
+    Printer::new(tree, style, Limits::DEFAULT).line(&mut datum, &mut text).unwrap();
+    text
+}
