@@ -5,7 +5,6 @@ use avrolet::resolve::{Decoder, Plan, PlanBuf, Reason, ResolveError, Rewriter};
 use avrolet::schema::SchemaBuf;
 use avrolet::stream::{self, Event, Reader};
 use avrolet::{Error, ErrorKind};
-use avrolet_test_support::oracle;
 use avrolet_test_support::random::{self, Assembler, Model, Rng, Value};
 
 fn table(text: &str) -> SchemaBuf {
@@ -98,32 +97,6 @@ fn reading_field_by_field_gives_what_rewriting_gives() {
         resolved += usize::from(expected.is_some());
     }
     assert!(resolved > 400, "{resolved}");
-}
-
-#[test]
-fn random_pairs_resolve_as_in_java() {
-    let Some(java) = oracle() else { return };
-    let mut resolved = 0;
-    for seed in 0..500 {
-        let rng = &mut Rng::with_seed(seed);
-        let old = Model::random(rng);
-        let new = old.evolve(rng);
-        let (writer, reader) = if rng.u8(..5) == 0 { (new, old) } else { (old, new) };
-        let datum = Value::random(rng, writer.table().schema()).encode();
-        let (writer, reader) = (writer.text_without_defaults(), reader.text());
-        match (resolve(&writer, &reader, &datum), java.resolve(&writer, &reader, &datum)) {
-            (Ok(ours), Ok(theirs)) if ours == theirs => resolved += 1,
-            (Err(_), Err(_)) => {}
-            // These are in docs/differences.md.
-            (Ok(_), Err(theirs))
-                if ["Collection claims", "NullPointerException"]
-                    .iter()
-                    .any(|it| theirs.contains(it)) => {}
-            (Err(ours), Ok(_)) if ours.contains("not UTF-8") || ours.contains("logical types") => {}
-            (ours, theirs) => panic!("seed {seed}\n{writer}\n{reader}\n{ours:?}\n{theirs:?}"),
-        }
-    }
-    assert!(resolved > 250, "{resolved}");
 }
 
 #[test]

@@ -1,14 +1,48 @@
-//! `cargo xtask interop`.
+//! `cargo xtask interop`: the tests in tests/interop, at full size and with the tools they need.
+
+use std::process::Command;
 
 use anyhow::{Result, bail};
 
-/// Runs the whole job.
-pub fn run(_args: &[String]) -> Result<()> {
-    bail!("`interop` is not built")
+use crate::tools::{Run, cargo, install, java, python, root};
+
+/// Each pair of schemas has 20 values.
+const ALL_PAIRS: &str = "0..6000";
+/// `cargo test` has run those before.
+const CI_PAIRS: &str = "120..420";
+
+/// Runs the random cases against Java, and then loads logs in Spark, DuckDB, Polars and fastavro.
+pub fn run(args: &[String]) -> Result<()> {
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => against_java(ALL_PAIRS).and_then(|()| fleet()),
+        ["java"] => against_java(ALL_PAIRS),
+        ["java", seeds] => against_java(seeds),
+        ["fleet"] => fleet(),
+        _ => bail!("usage: cargo xtask interop [java [FIRST..END] | fleet]"),
+    }
 }
 
-/// The job's part of `cargo xtask test`.
+/// Runs a seeded part of the random cases.
 pub fn ci() -> Result<()> {
-    println!("skipped: `interop` is not built");
-    Ok(())
+    against_java(CI_PAIRS)
+}
+
+fn against_java(seeds: &str) -> Result<()> {
+    java::class_path()?;
+    test("java::").env("AVROLET_SEEDS", seeds).run()
+}
+
+fn fleet() -> Result<()> {
+    install::program("mvn")?
+        .current_dir(root().join("tests/spark"))
+        .args(["--batch-mode", "--quiet", "dependency:build-classpath"])
+        .read()?;
+    test("fleet:: --include-ignored").env("AVROLET_PYTHON", python::command()?.get_program()).run()
+}
+
+fn test(filter: &str) -> Command {
+    let mut test =
+        cargo(&format!("test --quiet --workspace --test interop -- --nocapture {filter}"));
+    test.env("AVROLET_REQUIRE_TOOLS", "1");
+    test
 }
