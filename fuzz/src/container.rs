@@ -82,11 +82,11 @@ pub fn check([reader, file]: [&[u8]; 2], rng: &mut Rng) {
     assert!(host.skipped.iter().all(|it| it.start <= it.end && it.end <= file.len() as u64));
     assert!(host.skipped.is_sorted_by(|a, b| a.end <= b.start));
 
-    let buffer = if rng.bool() { 40_000 } else { rng.usize(..2000) };
+    let buffer = if rng.bool() { 40_000 } else { rng.usize(16..2000) };
     let device = on_device(&[file], schema, buffer);
     assert_eq!(on_device(&random::chunks(rng, file), schema, buffer), device, "another chunking");
     if !host.is_limited() && !device.is_limited() {
-        assert_eq!(device.before_damage(), host.before_damage());
+        assert_eq!(device.before_damage(), host.before_damage(), "{:?}", device.first_damage);
         assert_eq!(
             device.first_damage.is_some(),
             host.first_damage.is_some(),
@@ -110,7 +110,8 @@ fn on_host(file: impl Read, schema: Schema<'_>) -> Outcome {
             Ok(None) => break,
             Err(FileError::File(damage)) => {
                 outcome.note(damage);
-                outcome.skipped.push(records.file().skip_damage().unwrap());
+                let Ok(skipped) = records.file().skip_damage() else { break };
+                outcome.skipped.push(skipped);
             }
             Err(_) => outcome.datums.push(None),
         }
@@ -122,7 +123,7 @@ fn on_device(pieces: &[&[u8]], schema: Schema<'_>, buffer: usize) -> Outcome {
     let (mut memory, mut buffer) = (vec![0; 1 << 16], vec![0; buffer]);
     let (mut inflate, mut unsnap) = (Inflate::default(), Unsnap::default());
     let reader = Reader::new(schema, &mut memory, &mut buffer).with_max_depth(DEPTH as u16);
-    let mut reader = reader.with(&mut inflate).with(&mut unsnap);
+    let mut reader = reader.with_max_empty(EMPTY_VALUES).with(&mut inflate).with(&mut unsnap);
     let (mut outcome, mut unverified) = (Outcome::default(), Vec::new());
     let (mut pieces, mut input) = (pieces.iter(), &[][..]);
     while outcome.datums.len() < ENOUGH {

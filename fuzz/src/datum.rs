@@ -1,4 +1,4 @@
-//! Datums of any schema, through the streaming decoder and encoder, the scanner and serde.
+//! Datums of any schema, through the streaming decoder and encoder, the scanners and serde.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -6,7 +6,10 @@ use std::fmt;
 use avrolet::record::serde::take_within;
 use avrolet::schema::SchemaBuf;
 use avrolet::stream::{self, Decoder, Scanner, stack};
+use avrolet::wire::read;
 use avrolet::{Error, Schema};
+use avrolet_cli::quick;
+use avrolet_cli::tree::Tree;
 use avrolet_test_support::random::{self, Rng, Value};
 use serde::de::{self, Deserialize, IgnoredAny};
 
@@ -28,6 +31,12 @@ pub fn check([text, bytes]: [&[u8]; 2], rng: &mut Rng) {
     let scanned = scanner.next_datum(&mut rest).ok().map(<[u8]>::len);
     assert_eq!(scanned, whole.as_ref().ok().map(|(_, len)| *len), "the scanner");
     assert_eq!(rest, &bytes[scanned.unwrap_or(0)..], "a failed scan takes nothing");
+
+    if let Some(quick) = quick::Check::new(&Tree::new(schema), DEPTH as u16) {
+        let datum = &bytes[..scanned.unwrap_or(bytes.len())];
+        assert_eq!(quick.accepts(1, datum), scanned.is_some(), "the command's quick check");
+    }
+    assert_eq!(quick::long(&mut { bytes }), read::long(&mut { bytes }));
 
     let ignored = take_within::<IgnoredAny>(bytes, schema, DEPTH as u16, BUDGET);
     let loose = take_within::<Loose>(bytes, schema, DEPTH as u16, BUDGET);

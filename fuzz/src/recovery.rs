@@ -16,8 +16,8 @@ pub fn seed(rng: &mut Rng) -> [Vec<u8>; 2] {
 }
 
 pub fn check([other, file]: [&[u8]; 2], _: &mut Rng) {
-    if let Ok(log) = Log::new(String::new(), file, LIMITS) {
-        let ((repaired, losses), (sound, ends)) = (mend(log), blocks(file));
+    if let Some((repaired, losses)) = Log::new(String::new(), file, LIMITS).ok().and_then(mend) {
+        let (sound, ends) = blocks(file);
         assert!(repaired.starts_with(&sound), "the blocks before the damage are kept");
         assert!(!ends || losses == 0 && repaired == sound, "a sound file loses nothing");
     }
@@ -32,14 +32,17 @@ pub fn check([other, file]: [&[u8]; 2], _: &mut Rng) {
 
 type Blocks = Vec<(usize, Vec<u8>)>;
 
-/// The blocks of the repaired file, which must be sound, and the number of losses.
-fn mend(mut log: Log<'_>) -> (Blocks, usize) {
+/// The blocks of the repaired file, which must be sound, and the number of losses. Only a limit
+/// stops a repair.
+fn mend(mut log: Log<'_>) -> Option<(Blocks, usize)> {
     let (mut repaired, mut losses) = (Vec::new(), 0);
-    let tally = repair(&mut log, &mut repaired, |_| losses += 1).unwrap();
+    let tally = repair(&mut log, &mut repaired, |_| losses += 1)
+        .inspect_err(|error| assert!(format!("{error:#}").contains("--max-"), "{error:#}"))
+        .ok()?;
     let (blocks, ends) = blocks(&repaired);
     assert!(ends, "the repaired file is damaged");
     assert_eq!(blocks.iter().map(|(count, _)| *count as u64).sum::<u64>(), tally.records);
-    (blocks, losses)
+    Some((blocks, losses))
 }
 
 /// The blocks up to any damage, and whether there is none.

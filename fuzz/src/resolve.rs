@@ -54,7 +54,9 @@ pub fn check([writer, reader, bytes]: [&[u8]; 3], rng: &mut Rng) {
         return;
     }
     assert_eq!(read.as_ref().ok().map(|it| it.1), rewritten.ok().map(<[u8]>::len));
-    assert!(written.is_ok() || read.is_err(), "the writer's schema refuses this datum");
+    // A string that is read as bytes need not be text.
+    let is_sound = written.err().is_none_or(|error| error.kind() == ErrorKind::Utf8);
+    assert!(is_sound || read.is_err(), "the writer's schema refuses this datum");
     assert_eq!(read.ok().map(|it| it.0), streamed.ok(), "rewriting and streaming");
 }
 

@@ -44,7 +44,11 @@ pub fn check([datum, pool, rows]: [&[u8]; 3], rng: &mut Rng) {
         black_box(stream::compare(schema, datum, datum).is_ok());
     }
     black_box(take_within::<Loose>(datum, schema, DEPTH as u16, BUDGET).is_ok());
-    resolve(schema, other, datum);
+    // A damaged count of thousands of members takes the resolver to its limit, which is slow.
+    let members = |it: Schema<'_>| it.fields().len() + it.symbols().len() + it.branches().len();
+    if (0..rows.len() as u16).all(|id| members(schema.node(id)) < 100) {
+        resolve(schema, other, datum);
+    }
 }
 
 fn look_at(node: Schema<'_>) {

@@ -20,7 +20,7 @@ const SAME: &str = "the same value";
 type Resolved = Result<Vec<u8>, String>;
 
 /// What kind of case this is. Each kind of difference is in docs/differences.md.
-fn explain(ours: &Resolved, theirs: &Resolved) -> Option<&'static str> {
+fn explain(ours: &Resolved, theirs: &Resolved, is_recursive: bool) -> Option<&'static str> {
     Some(match (ours, theirs) {
         (Ok(ours), Ok(theirs)) if ours == theirs => SAME,
         (Err(_), Err(_)) => "refused by both",
@@ -28,6 +28,9 @@ fn explain(ours: &Resolved, theirs: &Resolved) -> Option<&'static str> {
         (Err(ours), Ok(_)) if ours.contains("logical types") => "another unit or scale",
         (Ok(_), Err(theirs)) if theirs.contains("Collection claims") => {
             "Java holds the writer's items to the size of the reader's"
+        }
+        (Ok(_), Err(theirs)) if is_recursive && theirs.contains("NullPointerException") => {
+            "Java's grammar for a recursive schema has a hole"
         }
         _ => return None,
     })
@@ -66,6 +69,7 @@ struct Pair {
     codec: Codec,
     writer: String,
     reader: String,
+    is_recursive: bool,
 }
 
 impl Pair {
@@ -75,7 +79,8 @@ impl Pair {
         let new = old.evolve(&mut rng);
         let (writer, reader) = if rng.u8(..5) == 0 { (new, old) } else { (old, new) };
         let codec = Codec::ALL[seed as usize % Codec::ALL.len()];
-        Self { seed, rng, codec, writer: writer.text_without_defaults(), reader: reader.text() }
+        let is_recursive = writer.is_recursive();
+        Self { seed, rng, codec, is_recursive, writer: writer.text_without_defaults(), reader: reader.text() }
     }
 
     /// Gives the kind of each case.
@@ -96,14 +101,14 @@ impl Pair {
         let ours = self.read(path);
         assert_eq!(ours.len(), VALUES, "seed {seed}");
         let (mut kinds, mut agreed, mut expected) = (Vec::new(), Vec::new(), Vec::new());
-        for ((ours, plain), encoded) in ours.into_iter().zip(&plain).zip(&encoded) {
+        for (ours, plain) in ours.into_iter().zip(&plain) {
             let theirs = java.resolve(&self.writer, &self.reader, plain);
-            let kind = explain(&ours, &theirs);
+            let kind = explain(&ours, &theirs, self.is_recursive);
             if kind.is_none() && !kinds.contains(&None) {
                 let Self { writer, reader, .. } = &self;
                 println!("seed {seed}\n{writer}\n{reader}\n{plain:?}\n{ours:?}\n{theirs:?}");
             } else if kind == Some(SAME) {
-                agreed.push(encoded.clone());
+                agreed.push(plain.clone());
                 expected.extend(ours);
             }
             kinds.push(kind);

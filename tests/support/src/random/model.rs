@@ -96,6 +96,11 @@ impl Model {
         plain.text()
     }
 
+    /// Whether a record may contain itself.
+    pub fn is_recursive(&self) -> bool {
+        !self.recursive.is_empty()
+    }
+
     /// The parsed schema.
     pub fn table(&self) -> SchemaBuf {
         let text = self.text();
