@@ -80,7 +80,14 @@ impl Pair {
         let (writer, reader) = if rng.u8(..5) == 0 { (new, old) } else { (old, new) };
         let codec = Codec::ALL[seed as usize % Codec::ALL.len()];
         let is_recursive = writer.is_recursive();
-        Self { seed, rng, codec, is_recursive, writer: writer.text_without_defaults(), reader: reader.text() }
+        Self {
+            seed,
+            rng,
+            codec,
+            is_recursive,
+            writer: writer.text_without_defaults(),
+            reader: reader.text(),
+        }
     }
 
     /// Gives the kind of each case.
