@@ -5,7 +5,7 @@ use avrolet::resolve::{Decoder, Plan, PlanBuf, Reason, ResolveError, Rewriter};
 use avrolet::schema::SchemaBuf;
 use avrolet::stream::{self, Event, Reader};
 use avrolet::{Error, ErrorKind};
-use avrolet_test_support::random::{self, Assembler, Model, Rng, Value};
+use avrolet_test_support::random::{self, Model, Rng, Value};
 
 fn table(text: &str) -> SchemaBuf {
     SchemaBuf::parse(text).unwrap_or_else(|error| panic!("{error}: {text}"))
@@ -34,17 +34,7 @@ fn rewrite(plan: Plan<'_>, mut datum: &[u8]) -> Result<Vec<u8>, Error> {
 }
 
 fn stream(plan: Plan<'_>, pieces: &[&[u8]]) -> Result<Value, Error> {
-    let mut decoder = Decoder::with_stack(plan, stream::stack::<256>());
-    let mut assembler = Assembler::default();
-    decoder.begin();
-    for mut piece in pieces.iter().copied().chain([&[][..]]) {
-        while let Some(event) = decoder.next(&mut piece)? {
-            if let Some(value) = assembler.push(event, decoder.field(), decoder.schema()) {
-                return Ok(value);
-            }
-        }
-    }
-    Err(decoder.finish().unwrap_err())
+    random::decode_resolved(Decoder::with_stack(plan, stream::stack::<256>()), pieces)
 }
 
 #[test]

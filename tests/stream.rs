@@ -2,11 +2,11 @@
 
 use avrolet::schema::SchemaBuf;
 use avrolet::stream::{
-    self, Budget, Chunk, Decoder, Encoder, Event, IoError, Pushed, Reader, Scanner, Text,
+    self, Budget, Chunk, Decoder, Encoder, Event, IoError, Pushed, Reader, Scanner,
 };
 use avrolet::{Error, ErrorKind, Schema};
 use avrolet_test_support::oracle;
-use avrolet_test_support::random::{self, Assembler, Model, Rng, Value};
+use avrolet_test_support::random::{self, Assembler, Model, Rng, Value, encode};
 use proptest::prelude::{ProptestConfig, proptest};
 
 const DEEP: usize = 64;
@@ -22,57 +22,7 @@ fn seeded(cases: u32) -> ProptestConfig {
 
 /// The first datum in `pieces`, and its length.
 fn decode(schema: Schema<'_>, pieces: &[&[u8]]) -> Result<(Value, usize), Error> {
-    let mut decoder = Decoder::with_stack(schema, stream::stack::<DEEP>());
-    let (mut assembler, mut len) = (Assembler::default(), 0);
-    decoder.begin();
-    for mut piece in pieces.iter().copied().chain([&[][..]]) {
-        while let Some(event) = decoder.next(&mut piece)? {
-            if let Some(value) = assembler.push(event, decoder.field(), decoder.schema()) {
-                return Ok((value, len));
-            }
-            len = decoder.offset();
-        }
-        assert!(piece.is_empty());
-    }
-    Err(decoder.finish().unwrap_err())
-}
-
-/// Encodes through buffers of random sizes, with long values split at random.
-fn encode(rng: &mut Rng, schema: Schema<'_>, events: &[Event<'_>]) -> Vec<u8> {
-    let buffer = vec![0; rng.usize(16..80)];
-    let mut encoder = Encoder::with_memory(schema, buffer, stream::stack::<DEEP>());
-    let (mut bytes, mut out) = (Vec::new(), vec![0; rng.usize(1..40)]);
-    for mut event in events.iter().flat_map(|event| split(rng, *event)).collect::<Vec<_>>() {
-        // No schema takes this, and a refused event changes nothing.
-        assert_ne!(encoder.push(&mut Event::Branch(u16::MAX)), Ok(Pushed::Taken));
-        let mut pushed = Pushed::Full;
-        while pushed == Pushed::Full {
-            pushed = encoder.push(&mut event).unwrap();
-            if pushed == Pushed::Full || rng.u8(..8) == 0 {
-                let len = encoder.pull(&mut out);
-                bytes.extend(&out[..len]);
-            }
-        }
-    }
-    [&bytes, encoder.take()].concat()
-}
-
-fn split<'d>(rng: &mut Rng, event: Event<'d>) -> Vec<Event<'d>> {
-    match event {
-        Event::Bytes(Chunk { data: data @ [_, ..], .. }) => {
-            let (front, back) = data.split_at(rng.usize(..data.len()));
-            vec![
-                Event::Bytes(Chunk { data: front, remaining: back.len() as u32 }),
-                Event::bytes(back),
-            ]
-        }
-        Event::String(text) if !text.as_str().is_empty() => {
-            let text = text.borrowed().unwrap();
-            let (front, back) = text.split_at(text.floor_char_boundary(rng.usize(..text.len())));
-            vec![Event::String(Text::new(front, back.len() as u32)), Event::string(back)]
-        }
-        _ => vec![event],
-    }
+    random::decode(Decoder::with_stack(schema, stream::stack::<DEEP>()), pieces)
 }
 
 proptest! {

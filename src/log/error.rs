@@ -38,3 +38,9 @@ impl<E: fmt::Display> fmt::Display for LogError<E> {
 }
 
 impl<E: core::error::Error> core::error::Error for LogError<E> {}
+
+impl<E> From<crate::Error> for LogError<E> {
+    fn from(error: crate::Error) -> Self {
+        Self::Record(error)
+    }
+}

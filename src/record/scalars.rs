@@ -64,7 +64,9 @@ macro_rules! floats {
 
             #[inline(always)]
             fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-                input.leaf(self, #[inline(always)] |value, rest| take::array(rest).map(|it| *value = Self::from_le_bytes(*it)))
+                input.leaf(self, #[inline(always)] |value, rest| {
+                    take::array(rest).map(|it| *value = Self::from_le_bytes(*it))
+                })
             }
 
             #[cfg(target_endian = "little")]
@@ -81,9 +83,9 @@ macro_rules! floats {
             fn read_vec<F: Form>(items: &mut VecView<Self>, input: &mut Reader<'a>) -> Step {
                 items.clear();
                 while let count @ 1.. = input.block::<Self>()? {
-if count > raw::spare(items).len() {
-return Err(ErrorKind::Bound);
-}
+                    if count > raw::spare(items).len() {
+                        return Err(ErrorKind::Bound);
+                    }
                     let size = count.saturating_mul(size_of::<Self>());
                     raw::extend_floats(items, take::fixed(&mut input.rest, size)?);
                 }

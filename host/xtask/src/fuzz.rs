@@ -84,7 +84,9 @@ fn fuzz(
             .status()?;
         let log = String::from_utf8_lossy(&fs::read(log)?).into_owned();
         // libFuzzer starts each line of progress with the number of inputs so far.
-        let last = &log[log.rfind("\n#").map_or(0, |at| at + 1)..];
+        let is_progress = |&at: &usize| log[at + 2..].starts_with(|it: char| it.is_ascii_digit());
+        let last = log.rmatch_indices("\n#").map(|(at, _)| at).find(is_progress);
+        let last = &log[last.map_or(0, |at| at + 1)..];
         if status.success() {
             println!("{target:<10} {}", last.lines().next().unwrap_or_default());
         } else {

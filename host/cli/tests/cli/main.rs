@@ -2,8 +2,11 @@
 
 mod damage;
 mod java;
+#[cfg(unix)]
+mod limits;
 mod link;
 mod manners;
+mod rpcsend;
 mod schemas;
 mod tables;
 

@@ -1,7 +1,6 @@
 //! The command refuses what would take endless time or memory, and its limits can be raised.
-#![cfg(unix)]
 
-#[path = "../../../tests/limits/inputs.rs"]
+#[path = "../../../../tests/limits/inputs.rs"]
 mod inputs;
 
 use std::fs;
