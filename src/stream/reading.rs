@@ -79,7 +79,8 @@ macro_rules! check {
 /// Reads one token. If it is short or bad, the decoder returns and will try again in `$phase`.
 macro_rules! token {
     ($machine:ident, $input:ident, $phase:expr, $read:expr) => {
-        match $machine.take($input, $read) {
+        // A function that is passed by name is called through a shim, which may not be inlined.
+        match $machine.take($input, #[inline(always)] |rest| $read(rest)) {
             Ok(value) => value,
             Err(kind) => return $machine.stop($input, kind, $phase),
         }
@@ -304,7 +305,8 @@ impl<'t> Machine<'t> {
     #[inline(never)]
     fn choice(&mut self, code: u8, link: u16, input: &mut &[u8]) -> Next<'static> {
         let (rows, row) = (self.rows, Row { code, link, ..Row::default() });
-        let index = token!(self, input, Phase::Value, |input| row.read_index(rows, input));
+        let read_index = |input: &mut &[u8]| row.read_index(rows, input);
+        let index = token!(self, input, Phase::Value, read_index);
         if row.code == Kind::Enum as u8 {
             return Ok(Some(Event::Enum(index)));
         }
