@@ -129,9 +129,10 @@ pub fn decode_prefix<'a, T: Value<'a>>(bytes: &'a [u8]) -> Result<(T, &'a [u8]),
         |result, bytes| {
             let Ok((value, rest)) = result else { return };
             let mut input = Reader::new(bytes);
-            match read_datum(value, &mut input) {
+            let step = read_datum(value, &mut input);
+            match input.settle(step, bytes) {
                 Ok(()) => *rest = input.rest.as_slice(),
-                Err(kind) => *result = Err(input.error(kind, bytes)),
+                Err(error) => *result = Err(error),
             }
         },
     )

@@ -85,7 +85,7 @@ pub(super) fn read_items<'a, F: Form, T: Value<'a>>(
     input: &mut Reader<'a>,
 ) -> Step {
     items.clear();
-    while let count @ 1.. = input.block::<T>()? {
+    while let count @ 1.. = input.block::<T>(raw::spare(items).len())? {
         raw::extend(
             items,
             count,
@@ -138,8 +138,8 @@ impl<'a, K: Value<'a> + Eq, V: Value<'a>, const N: usize> Value<'a> for LinearMa
         self.clear();
         // Repeated keys count towards the bound, so that it limits the work too.
         let mut room = N;
-        while let count @ 1.. = input.block::<(K, V)>()? {
-            room = room.checked_sub(count).ok_or(ErrorKind::Bound)?;
+        while let count @ 1.. = input.block::<(K, V)>(room)? {
+            room = room.saturating_sub(count);
             for _ in 0..count {
                 let mut entry = <(K, V)>::blank();
                 entry.read::<F>(input)?;

@@ -1,4 +1,8 @@
 //! What generated code reads from.
+//!
+//! Where the user optimises for speed, each read is inlined and an error returns at once. Else each
+//! exists once, and on an error notes it and gives a blank value. So a field takes only a call and
+//! a store, and [`Reader::settle`] finds the error at the end.
 
 use super::codec::{Form, NO_NODE, Plain, Step, Value};
 use crate::wire::raw::{self, Input};
@@ -13,8 +17,16 @@ pub struct Reader<'a> {
     empty: u32,
     /// The innermost field that is being read.
     node: u32,
-    /// Why a call that gives no [`Step`] failed.
-    fault: ErrorKind,
+    fault: [Option<Fault>; !cfg!(fast) as usize],
+}
+
+/// The first error that was noted and not returned.
+#[derive(Clone, Copy)]
+struct Fault {
+    kind: ErrorKind,
+    node: u16,
+    /// How many bytes were left.
+    left: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -24,27 +36,104 @@ impl<'a> Reader<'a> {
     #[cfg_attr(fast, inline(always))]
     #[cfg_attr(not(fast), inline(never))]
     pub(super) fn new(bytes: &'a [u8]) -> Self {
-        let (rest, fault) = (Input::new(bytes), ErrorKind::Truncated);
-        Self { rest, empty: Self::MAX_EMPTY, node: NO_NODE.into(), fault }
+        Self {
+            rest: Input::new(bytes),
+            empty: Self::MAX_EMPTY,
+            node: NO_NODE.into(),
+            fault: [None; _],
+        }
     }
 
     /// The result of reading a datum that must fill `bytes`.
     #[inline(always)]
     pub(super) fn finish(&mut self, step: Step, bytes: &[u8]) -> Result<(), Error> {
-        match step {
-            Ok(()) if self.rest.as_slice().is_empty() => Ok(()),
-            Ok(()) => {
-                self.node = NO_NODE.into();
-                Err(self.error(ErrorKind::TrailingBytes, bytes))
-            }
-            Err(kind) => Err(self.error(kind, bytes)),
-        }
+        let step = step.and_then(
+            #[inline(always)]
+            |()| self.end(),
+        );
+        self.settle(step, bytes)
     }
 
     #[inline(always)]
-    pub(super) fn error(&self, kind: ErrorKind, bytes: &[u8]) -> Error {
-        let offset = bytes.len().wrapping_sub(self.rest.as_slice().len());
-        Error::new(kind, offset).at(self.node as u16)
+    fn end(&mut self) -> Step {
+        self.leaf(
+            #[inline(always)]
+            |input| {
+                if input.rest.as_slice().is_empty() {
+                    return Ok(());
+                }
+                input.node = NO_NODE.into();
+                Err(ErrorKind::TrailingBytes)
+            },
+        )
+    }
+
+    /// The result of reading from the front of `bytes`.
+    #[inline(always)]
+    pub(super) fn settle(&mut self, step: Step, bytes: &[u8]) -> Result<(), Error> {
+        let fault = match self.defer(step) {
+            Err(kind) => Some(self.here(kind)),
+            Ok(()) => self.noted(),
+        };
+        let Some(Fault { kind, node, left }) = fault else { return Ok(()) };
+        Err(Error::new(kind, bytes.len().wrapping_sub(left)).at(node))
+    }
+
+    /// Fails if an error has been noted. A loop that only the input bounds must ask.
+    #[inline(always)]
+    pub(super) fn check(&self) -> Step {
+        self.noted().map_or(Ok(()), |fault| Err(fault.kind))
+    }
+
+    #[inline(always)]
+    fn noted(&self) -> Option<Fault> {
+        *self.fault.first()?
+    }
+
+    #[inline(always)]
+    fn here(&self, kind: ErrorKind) -> Fault {
+        Fault { kind, node: self.node as u16, left: self.rest.as_slice().len() }
+    }
+
+    #[inline(never)]
+    fn note(&mut self, kind: ErrorKind) {
+        let here = self.here(kind);
+        if let [first @ None] = self.fault.as_mut_slice() {
+            *first = Some(here);
+        }
+    }
+
+    /// Passes an error on or, to save flash, notes it.
+    #[inline(always)]
+    pub(super) fn defer<T: Default>(
+        &mut self,
+        result: Result<T, ErrorKind>,
+    ) -> Result<T, ErrorKind> {
+        match result {
+            Err(kind) if !cfg!(fast) => {
+                self.note(kind);
+                Ok(T::default())
+            }
+            result => result,
+        }
+    }
+
+    /// Runs `read` in line or, to save flash, as a function that notes its error.
+    #[inline(always)]
+    pub(super) fn leaf<T: Default>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, ErrorKind>,
+    ) -> Result<T, ErrorKind> {
+        #[inline(never)]
+        fn call<'a, T: Default>(
+            input: &mut Reader<'a>,
+            read: impl FnOnce(&mut Reader<'a>) -> Result<T, ErrorKind>,
+        ) -> T {
+            let result = read(input);
+            input.defer(result).unwrap_or_default()
+        }
+
+        if cfg!(fast) { read(self) } else { Ok(call(self, read)) }
     }
 
     /// Reads the field that is `node` of the table.
@@ -88,27 +177,20 @@ impl<'a> Reader<'a> {
         step
     }
 
-    /// Has `read` fill `place`. Where the user optimises for size, each `read` exists once, behind
-    /// the shortest call there is.
     #[inline(always)]
-    pub(super) fn leaf<T: ?Sized>(
-        &mut self,
-        place: &mut T,
-        read: impl FnOnce(&mut T, &mut Input<'a>) -> Step,
-    ) -> Step {
-        #[inline(never)]
-        fn call<'a, T: ?Sized>(
-            place: &mut T,
-            input: &mut Reader<'a>,
-            read: impl FnOnce(&mut T, &mut Input<'a>) -> Step,
-        ) -> u32 {
-            read(place, &mut input.rest).map_err(|kind| input.fault = kind).is_err().into()
-        }
+    pub(super) fn int(&mut self) -> Result<i32, ErrorKind> {
+        self.leaf(
+            #[inline(always)]
+            |input| take::int(&mut input.rest),
+        )
+    }
 
-        if cfg!(fast) {
-            return read(place, &mut self.rest);
-        }
-        if call(place, self, read) == 0 { Ok(()) } else { Err(self.fault) }
+    #[inline(always)]
+    pub(super) fn long(&mut self) -> Result<i64, ErrorKind> {
+        self.leaf(
+            #[inline(always)]
+            |input| take::long(&mut input.rest),
+        )
     }
 
     /// Reads the index of an enum's symbol, which must be below `count`.
@@ -125,53 +207,45 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn index(&mut self, count: u32, unknown: ErrorKind) -> Result<u32, ErrorKind> {
-        if cfg!(fast) {
-            let index = take::index(&mut self.rest)?;
-            return if index < count { Ok(index) } else { Err(unknown) };
-        }
-        let index = self.index_or_fault(count, unknown);
-        self.unless_fault(index)
+        self.leaf(
+            #[inline(always)]
+            move |input| {
+                let index =
+                    if cfg!(fast) { take::index(&mut input.rest)? } else { input.int()? as u32 };
+                if index < count { Ok(index) } else { Err(unknown) }
+            },
+        )
     }
 
-    /// It shares the code of an `int`.
-    #[inline(never)]
-    fn index_or_fault(&mut self, count: u32, unknown: ErrorKind) -> i32 {
-        let mut index = 0i32;
-        match index.read::<Plain>(self) {
-            Ok(()) if (index as u32) < count => index,
-            step => self.fail(step.err().unwrap_or(unknown)),
-        }
-    }
-
-    /// Reads the count of the next block of `T`.
+    /// Reads a `bytes` or `string` of at most `bound` bytes.
     #[inline(always)]
-    pub(super) fn block<T: Value<'a>>(&mut self) -> Result<usize, ErrorKind> {
-        let count = if !cfg!(fast) {
-            let count = self.count_or_fault();
-            self.unless_fault(count)? as usize
-        } else {
-            take::block(&mut self.rest)?
-        };
+    pub(super) fn bytes(&mut self, bound: usize) -> Result<&'a [u8], ErrorKind> {
+        let len = if cfg!(fast) { take::len(&mut self.rest)? } else { take::as_len(self.long()?)? };
+        if len <= bound { take::fixed(&mut self.rest, len) } else { Err(ErrorKind::Bound) }
+    }
+
+    /// Reads the count of the next block of `T`, which must be at most `room`.
+    #[inline(always)]
+    pub(super) fn block<T: Value<'a>>(&mut self, room: usize) -> Result<usize, ErrorKind> {
+        let count = self.count(room)?;
         if T::EMPTY {
             self.empty = self.empty.checked_sub(count as u32).ok_or(ErrorKind::TooManyEmpty)?;
         }
         Ok(count)
     }
 
-    #[inline(never)]
-    fn count_or_fault(&mut self) -> i32 {
-        take::block(&mut self.rest).map_or_else(|kind| self.fail(kind), |count| count as i32)
-    }
-
-    /// A negative number stands for an error, since a `Result` would be returned through memory.
     #[inline(always)]
-    fn fail(&mut self, kind: ErrorKind) -> i32 {
-        self.fault = kind;
-        -1
-    }
-
-    #[inline(always)]
-    fn unless_fault(&self, number: i32) -> Result<u32, ErrorKind> {
-        u32::try_from(number).map_err(|_| self.fault)
+    fn count(&mut self, room: usize) -> Result<usize, ErrorKind> {
+        self.leaf(
+            #[inline(always)]
+            move |input| {
+                let count = if cfg!(fast) {
+                    take::block(&mut input.rest)?
+                } else {
+                    take::as_block(|| input.long())?
+                };
+                if count <= room { Ok(count) } else { Err(ErrorKind::Bound) }
+            },
+        )
     }
 }

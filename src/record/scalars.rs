@@ -40,16 +40,16 @@ impl<'a> Value<'a> for bool {
 
     #[inline(always)]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        input.leaf(
-            self,
+        *self = input.leaf(
             #[inline(always)]
-            |value, rest| take::boolean(rest).map(|it| *value = it),
-        )
+            |input| take::boolean(&mut input.rest),
+        )?;
+        Ok(())
     }
 }
 
 macro_rules! floats {
-    ($($rust:ty: $write:ident),*) => {$(
+    ($($rust:ty: $name:ident),*) => {$(
         impl<'a> Value<'a> for $rust {
             #[inline(always)]
             fn blank() -> Self {
@@ -58,15 +58,14 @@ macro_rules! floats {
 
             #[inline(always)]
             fn write<F: Form>(&self, out: &mut Writer<'_>) -> Step {
-                out.$write(self);
+                out.$name(self);
                 Ok(())
             }
 
             #[inline(always)]
             fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-                input.leaf(self, #[inline(always)] |value, rest| {
-                    take::array(rest).map(|it| *value = Self::from_le_bytes(*it))
-                })
+                *self = input.leaf(#[inline(always)] |input| take::$name(&mut input.rest))?;
+                Ok(())
             }
 
             #[cfg(target_endian = "little")]
@@ -82,10 +81,7 @@ macro_rules! floats {
             #[inline(always)]
             fn read_vec<F: Form>(items: &mut VecView<Self>, input: &mut Reader<'a>) -> Step {
                 items.clear();
-                while let count @ 1.. = input.block::<Self>()? {
-                    if count > raw::spare(items).len() {
-                        return Err(ErrorKind::Bound);
-                    }
+                while let count @ 1.. = input.block::<Self>(raw::spare(items).len())? {
                     let size = count.saturating_mul(size_of::<Self>());
                     raw::extend_floats(items, take::fixed(&mut input.rest, size)?);
                 }
@@ -118,14 +114,13 @@ macro_rules! integers {
 
             #[inline(always)]
             fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-                input.leaf(self, #[inline(always)] |value, rest| {
-                    *value = if F::LONG.unwrap_or($long) {
-                        convert(take::long(rest)?)?
-                    } else {
-                        convert(take::int(rest)?)?
-                    };
-                    Ok(())
-                })
+                let value = if F::LONG.unwrap_or($long) {
+                    convert(input.long()?)
+                } else {
+                    convert(input.int()?)
+                };
+                *self = input.defer(value)?;
+                Ok(())
             }
 
             $($($more)*)?
@@ -133,7 +128,22 @@ macro_rules! integers {
     )*};
 }
 
-integers!(i8: false, i16: false, u16: false, i32: false, u32: true, i64: true, u64: true);
+/// Integers that always fit an `int`. An array of them needs only one check for room.
+macro_rules! small_integers {
+    ($($rust:ty),*) => {integers!($($rust: false {
+        #[cfg(fast)]
+        #[inline(always)]
+        fn write_vec<F: Form>(items: &[Self], out: &mut Writer<'_>) -> Step {
+            write_block::<Self>(items.len(), out, #[inline(always)] |out| {
+                out.ints(items);
+                Ok(())
+            })
+        }
+    }),*);};
+}
+
+small_integers!(i8, i16, u16, i32);
+integers!(u32: true, i64: true, u64: true);
 
 // Unless its form says that they are integers, a `Vec` of these is `bytes`.
 integers!(u8: false {
@@ -189,11 +199,11 @@ impl<'a> Value<'a> for &'a [u8] {
 
     #[inline(always)]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        input.leaf(
-            self,
+        *self = input.leaf(
             #[inline(always)]
-            |value, rest| take::bytes(rest).map(|it| *value = it),
-        )
+            |input| input.bytes(usize::MAX),
+        )?;
+        Ok(())
     }
 }
 
@@ -210,11 +220,11 @@ impl<'a> Value<'a> for &'a str {
 
     #[inline(always)]
     fn read<F: Form>(&mut self, input: &mut Reader<'a>) -> Step {
-        input.leaf(
-            self,
+        *self = input.leaf(
             #[inline(always)]
-            |value, rest| take::string(rest).map(|it| *value = it),
-        )
+            |input| raw::text(input.bytes(usize::MAX)?).ok_or(ErrorKind::Utf8),
+        )?;
+        Ok(())
     }
 }
 
@@ -238,10 +248,9 @@ impl<'a, const N: usize> Value<'a> for String<N> {
 #[inline(always)]
 fn read_text(text: &mut StringView, input: &mut Reader<'_>) -> Step {
     input.leaf(
-        text,
         #[inline(always)]
-        |text, rest| {
-            let bytes = bounded(rest, text.capacity())?;
+        move |input| {
+            let bytes = input.bytes(text.capacity())?;
             if raw::set_text(text, bytes) { Ok(()) } else { Err(ErrorKind::Utf8) }
         },
     )
@@ -250,19 +259,10 @@ fn read_text(text: &mut StringView, input: &mut Reader<'_>) -> Step {
 #[inline(always)]
 fn read_bytes(bytes: &mut VecView<u8>, input: &mut Reader<'_>) -> Step {
     input.leaf(
-        bytes,
         #[inline(always)]
-        |bytes, rest| {
-            raw::set_bytes(bytes, bounded(rest, bytes.capacity())?);
+        move |input| {
+            raw::set_bytes(bytes, input.bytes(bytes.capacity())?);
             Ok(())
         },
     )
-}
-
-#[inline(always)]
-fn bounded<'a>(input: &mut raw::Input<'a>, bound: usize) -> Result<&'a [u8], ErrorKind> {
-    match take::len(input)? {
-        len if len <= bound => take::fixed(input, len),
-        _ => Err(ErrorKind::Bound),
-    }
 }

@@ -54,8 +54,10 @@ pub fn decode_resolved<'a, T: Record<'a> + Value<'a>>(
                 |index, bytes| {
                     let mut input = Reader::new(bytes);
                     let step = value.read_field(index, &mut input);
-                    *bytes = input.rest.as_slice();
-                    step
+                    let step = input.settle(step, bytes);
+                    let read = step.err().and_then(|error| bytes.get(error.offset()?..));
+                    *bytes = read.unwrap_or(input.rest.as_slice());
+                    step.map_err(|error| error.kind())
                 },
             );
             match rest.map(<[u8]>::len) {

@@ -99,6 +99,18 @@ impl<'b> Writer<'b> {
         self.bytes.varint32(varint::zigzag32(value));
     }
 
+    /// They are the same bytes as `int` and as `long`.
+    #[cfg(fast)]
+    #[inline(always)]
+    pub(super) fn ints(&mut self, items: &[impl Copy + Into<i32>]) {
+        if !self.bytes.try_varints(items, |&item| varint::zigzag32(item.into())) {
+            for &item in items {
+                self.int(item.into());
+                raw::keep_loop();
+            }
+        }
+    }
+
     #[cfg_attr(fast, inline(always))]
     #[cfg_attr(not(fast), inline(never))]
     pub(super) fn long(&mut self, value: i64) {

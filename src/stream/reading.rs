@@ -80,7 +80,11 @@ macro_rules! check {
 macro_rules! token {
     ($machine:ident, $input:ident, $phase:expr, $read:expr) => {
         // A function that is passed by name is called through a shim, which may not be inlined.
-        match $machine.take($input, #[inline(always)] |rest| $read(rest)) {
+        match $machine.take(
+            $input,
+            #[inline(always)]
+            |rest| $read(rest),
+        ) {
             Ok(value) => value,
             Err(kind) => return $machine.stop($input, kind, $phase),
         }

@@ -43,13 +43,13 @@ pub fn index(input: &mut &[u8]) -> Result<u32, ErrorKind> {
 /// A `float`.
 #[inline]
 pub fn float(input: &mut &[u8]) -> Result<f32, ErrorKind> {
-    array(input).map(|bytes| f32::from_le_bytes(*bytes))
+    whole!(input, take::float)
 }
 
 /// A `double`.
 #[inline]
 pub fn double(input: &mut &[u8]) -> Result<f64, ErrorKind> {
-    array(input).map(|bytes| f64::from_le_bytes(*bytes))
+    whole!(input, take::double)
 }
 
 /// A `fixed` whose size is known when compiling.

@@ -2,7 +2,7 @@
 //!
 //! After a failure, `input` is somewhere within the value.
 
-use super::raw::Input;
+use super::raw::{Input, opaque};
 use super::{MAX_LEN, varint};
 use crate::ErrorKind;
 
@@ -21,9 +21,21 @@ pub fn int(input: &mut Input<'_>) -> Result<i32, ErrorKind> {
 }
 
 #[cfg_attr(fast, inline(always))]
-#[cfg_attr(not(fast), inline(never))]
 pub fn long(input: &mut Input<'_>) -> Result<i64, ErrorKind> {
     varint::long(input)
+}
+
+#[inline(always)]
+pub fn float(input: &mut Input<'_>) -> Result<f32, ErrorKind> {
+    array(input).map(|bytes| f32::from_le_bytes(*bytes))
+}
+
+#[inline(always)]
+pub fn double(input: &mut Input<'_>) -> Result<f64, ErrorKind> {
+    let bits = u64::from_le_bytes(*array(input)?);
+    // Else each `double` of a record is aligned in a stack slot of its own.
+    let (low, high) = (opaque(bits as u32), opaque((bits >> 32) as u32));
+    Ok(f64::from_bits(u64::from(high) << 32 | u64::from(low)))
 }
 
 #[inline(always)]
@@ -43,18 +55,34 @@ pub fn index(input: &mut Input<'_>) -> Result<u32, ErrorKind> {
 
 #[inline(always)]
 pub fn len(input: &mut Input<'_>) -> Result<usize, ErrorKind> {
-    size(small_or(input, |input| within_limit(long(input)? as u64))?)
+    size(small_or(input, |input| Ok(as_len(long(input)?)? as u32))?)
 }
 
 #[inline(always)]
 pub fn block(input: &mut Input<'_>) -> Result<usize, ErrorKind> {
     size(small_or(input, |input| {
-        let count = long(input)?;
-        if count < 0 {
-            within_limit(long(input)? as u64)?;
-        }
-        within_limit(count.unsigned_abs())
+        Ok(as_block(
+            #[inline(always)]
+            || long(input),
+        )? as u32)
     })?)
+}
+
+/// [`len`], from a `long` that has been read.
+#[inline(always)]
+pub fn as_len(long: i64) -> Result<usize, ErrorKind> {
+    if long as u64 <= MAX_LEN as u64 { size(long as u32) } else { Err(ErrorKind::Length) }
+}
+
+/// [`block`], from the one or two numbers that `long` reads.
+#[inline(always)]
+pub fn as_block(mut long: impl FnMut() -> Result<i64, ErrorKind>) -> Result<usize, ErrorKind> {
+    let mut count = long()?;
+    if count < 0 {
+        as_len(long()?)?;
+        count = count.wrapping_neg();
+    }
+    as_len(count)
 }
 
 #[inline(always)]
@@ -71,11 +99,6 @@ pub fn string<'a>(input: &mut Input<'a>) -> Result<&'a str, ErrorKind> {
 #[inline(always)]
 fn size(len: u32) -> Result<usize, ErrorKind> {
     usize::try_from(len).map_err(|_| ErrorKind::Length)
-}
-
-#[inline(always)]
-fn within_limit(len: u64) -> Result<u32, ErrorKind> {
-    if len <= MAX_LEN as u64 { Ok(len as u32) } else { Err(ErrorKind::Length) }
 }
 
 /// Reads 0 to 8,191 in line, since most lengths and indices are that small, and leaves the rest to

@@ -3,9 +3,11 @@
 //! # Safety
 //! Each function needs `len` bytes to read at `from`, and `len` others to write at `to`.
 
-use super::keep_loop;
+use super::{keep_loop, opaque_address};
 
 const WORD: usize = size_of::<usize>();
+/// From this length on, [`shifting`] wins back the time that it takes to start.
+const WORTH_SHIFTING: usize = 96;
 
 /// Gives the OR of all the bytes, in any lanes, from which a caller can tell ASCII.
 #[inline(always)]
@@ -31,18 +33,60 @@ pub unsafe fn long(to: *mut u8, from: *const u8, len: usize) {
     unsafe {
         if WORD > 4 {
             to.copy_from_nonoverlapping(from, len);
-        } else if len < 16 {
-            singly(to, from, len);
-        } else if cfg!(all(aligned, target_endian = "little")) {
-            shifting(to, from, len);
-        } else {
+        } else if !cfg!(aligned) && len >= 16 {
             chunks::<u32, 4>(to, from, len);
+        } else if cfg!(all(aligned, target_endian = "little")) && len >= WORTH_SHIFTING {
+            shifting(to, from, len);
+        } else if cfg!(aligned) && len >= 4 {
+            chunks::<u8, 4>(to, from, len);
+        } else {
+            singly(to, from, len);
+        }
+    }
+}
+
+/// [`long`] from whole, aligned words.
+#[inline(always)]
+pub unsafe fn words(to: *mut u8, from: *const u32, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if cfg!(all(aligned, target_endian = "little")) && len < WORTH_SHIFTING {
+            halves(to, from, len);
+        } else {
+            long(to, from.cast(), len);
+        }
+    }
+}
+
+/// Stores each word as two aligned halves, or as one between two bytes. It is little-endian.
+#[inline(always)]
+unsafe fn halves(mut to: *mut u8, from: *const u32, len: usize) {
+    // SAFETY: each word has 4 bytes at `to`, and each half goes to an even address.
+    unsafe {
+        let words = core::slice::from_raw_parts(from, len / 4);
+        if to.addr().is_multiple_of(2) {
+            for &word in words {
+                to.cast::<u16>().write(word as u16);
+                to.add(2).cast::<u16>().write((word >> 16) as u16);
+                to = to.add(4);
+                keep_loop();
+            }
+        } else {
+            for &word in words {
+                to.write(word as u8);
+                to.add(1).cast::<u16>().write((word >> 8) as u16);
+                to.add(3).write((word >> 24) as u8);
+                to = to.add(4);
+                keep_loop();
+            }
         }
     }
 }
 
 #[inline(always)]
 unsafe fn singly(to: *mut u8, from: *const u8, mut len: usize) -> usize {
+    // Else a field's offset is added for each byte.
+    let to = if cfg!(aligned) { opaque_address(to).cast_mut() } else { to };
     let mut bits = 0;
     while len != 0 {
         len -= 1;
@@ -102,50 +146,47 @@ unsafe fn chunk<T: Lanes, const N: usize>(to: *mut u8, from: *const u8) -> usize
     }
 }
 
-/// Copies at least 16 bytes with aligned words only, on a little-endian processor.
+/// Copies at least 16 bytes, mostly as aligned words, on a little-endian processor.
 #[inline(never)]
 unsafe fn shifting(to: *mut u8, from: *const u8, len: usize) {
-    // One more word of head lets the first word that is read start within `from`.
-    let head = to.addr().wrapping_neg() % 4;
-    let head = head + if from.addr().wrapping_add(head) % 4 > head { 4 } else { 0 };
-    let skew = from.addr().wrapping_add(head) % 4;
-    let words = (len - head + skew) / 4 - 1;
-    let done = head + 4 * words;
-    // SAFETY: it reads `words + 1` aligned words from `head - skew`, which is at least 0, up to at
-    // most `len`. It writes `words` aligned ones from `head`, which end before those do.
+    // At least 4 bytes of head let the first word that is read start within `from`.
+    let head = 4 + to.addr().wrapping_neg() % 4;
+    // At least 4 bytes of tail do the same for the last.
+    let body = (len - head - 4) / 16 * 16;
+    // SAFETY: head and tail have a chunk each. The words that are read lie within 4 bytes of the
+    // body, and those that are written are the body.
     unsafe {
-        singly(to, from, head);
-        singly(to.add(done), from.add(done), len - done);
-        let (to, from) = (to.add(head).cast::<u32>(), from.add(head - skew).cast::<u32>());
+        chunks::<u8, 4>(to, from, head);
+        let (to, from) = (to.add(head), from.add(head));
+        chunks::<u8, 4>(to.add(body), from.add(body), len - head - body);
+        let skew = from.addr() % 4;
+        let (end, to, from) = (to.add(body).cast(), to.cast(), from.sub(skew).cast());
         match skew {
-            0 => shifted::<0>(to, from, words),
-            1 => shifted::<8>(to, from, words),
-            2 => shifted::<16>(to, from, words),
-            _ => shifted::<24>(to, from, words),
+            0 => shifted::<0>(to, end, from),
+            1 => shifted::<8>(to, end, from),
+            2 => shifted::<16>(to, end, from),
+            _ => shifted::<24>(to, end, from),
         }
     }
 }
 
 #[inline(always)]
-unsafe fn shifted<const BITS: u32>(mut to: *mut u32, mut from: *const u32, words: usize) {
+unsafe fn shifted<const BITS: u32>(mut to: *mut u32, end: *mut u32, mut from: *const u32) {
     // SAFETY: as in `shifting`.
     unsafe {
-        let (end, mut low) = (to.add(words), from.read());
-        let mut step = |to: &mut *mut u32| {
-            from = from.add(1);
-            let high = from.read();
-            to.write(low >> BITS | high.unbounded_shl(32 - BITS));
-            (*to, low) = (to.add(1), high);
-        };
-        for _ in 0..words % 4 {
-            step(&mut to);
-            keep_loop();
-        }
+        let mut low = from.read();
         while to != end {
-            step(&mut to);
-            step(&mut to);
-            step(&mut to);
-            step(&mut to);
+            let mut step = |index| {
+                let high = from.add(index + 1).read();
+                to.add(index).write(low >> BITS | high.unbounded_shl(32 - BITS));
+                low = high;
+            };
+            step(0);
+            step(1);
+            step(2);
+            step(3);
+            to = to.add(4);
+            from = opaque_address(from.add(4).cast()).cast();
             keep_loop();
         }
     }
@@ -194,6 +235,18 @@ mod tests {
                 unsafe { copy(to[at..][..len].as_mut_ptr(), from.as_ptr(), len) };
                 assert_eq!(to, expected);
             }
+        }
+    }
+
+    #[test]
+    fn halves_copy_words_to_any_address() {
+        let from = [0x0403_0201, 0x0807_0605, 0x0c0b_0a09];
+        for (len, at) in [0, 4, 12].into_iter().flat_map(|len| (0..4).map(move |at| (len, at))) {
+            let (mut to, mut expected) = ([0; 16], [0; 16]);
+            expected[at..][..len].iter_mut().zip(1..).for_each(|(byte, value)| *byte = value);
+            // SAFETY: both have `len` bytes.
+            unsafe { halves(to[at..][..len].as_mut_ptr(), from.as_ptr(), len) };
+            assert_eq!(to, expected);
         }
     }
 }

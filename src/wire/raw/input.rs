@@ -20,7 +20,10 @@ impl<'a> Input<'a> {
     #[inline(always)]
     pub fn as_slice(&self) -> &'a [u8] {
         // SAFETY: `at` never passes `end`, and both lie in the slice that `new` was given.
-        unsafe { core::slice::from_raw_parts(self.at, self.end.offset_from_unsigned(self.at)) }
+        unsafe {
+            core::hint::assert_unchecked(!self.at.is_null());
+            core::slice::from_raw_parts(self.at, self.end.offset_from_unsigned(self.at))
+        }
     }
 
     #[inline(always)]

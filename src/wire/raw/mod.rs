@@ -64,7 +64,7 @@ pub(crate) fn set_text(to: &mut StringView, from: &[u8]) -> bool {
     valid
 }
 
-/// Appends `count` items. `make` initialises each in its place.
+/// Appends `count` items, if they fit. `make` initialises each in its place.
 #[inline(always)]
 pub(crate) fn extend<T>(
     to: &mut VecView<T>,
@@ -74,7 +74,7 @@ pub(crate) fn extend<T>(
 ) -> Result<(), ErrorKind> {
     let len = to.len();
     let room = spare(to);
-    let Some(slots) = room.get_mut(..count) else { return Err(ErrorKind::Bound) };
+    let Some(slots) = room.get_mut(..count) else { return Ok(()) };
     for slot in slots {
         if cfg!(fast) && size_of::<T>() <= 8 {
             // It stays in registers, which saves storing the blank.
@@ -133,10 +133,10 @@ pub(crate) fn in_place<'a, T>(
 /// A number that is the same bytes in memory as in Avro, on a little-endian processor.
 ///
 /// # Safety
-/// It has no padding, and any bytes are a value of it.
+/// It is whole, aligned 32-bit words with no padding, and any bytes are a value of it.
 pub(crate) unsafe trait Float: Copy {}
 
-// SAFETY: true of both.
+// SAFETY: true of both, but for the alignment on 16-bit processors, where no word is read.
 unsafe impl Float for f32 {}
 unsafe impl Float for f64 {}
 
@@ -145,7 +145,7 @@ unsafe impl Float for f64 {}
 pub(crate) fn put_floats<T: Float>(out: &mut Output<'_>, items: &[T]) {
     if let Some(to) = out.take(size_of_val(items)) {
         // SAFETY: both have that many bytes, all initialised, and a `&mut` overlaps nothing.
-        unsafe { copy::long(to.as_mut_ptr(), items.as_ptr().cast(), size_of_val(items)) };
+        unsafe { copy::words(to.as_mut_ptr(), items.as_ptr().cast(), size_of_val(items)) };
     }
 }
 

@@ -53,8 +53,7 @@ impl<'b> Output<'b> {
         let (start, room) = (self.at, self.room());
         if len > room {
             cold_path();
-            self.at = start.wrapping_add(room);
-            self.over = self.over.saturating_add(len - room);
+            self.overflow(len);
             return None;
         }
         // SAFETY: these bytes are in the buffer, and are handed out only once.
@@ -63,6 +62,14 @@ impl<'b> Output<'b> {
             self.at = start.add(len);
             Some(core::slice::from_raw_parts_mut(start, len))
         }
+    }
+
+    /// Counts `len` bytes, for which there is no room.
+    #[cfg_attr(fast, inline(always))]
+    #[cfg_attr(not(fast), inline(never))]
+    fn overflow(&mut self, len: usize) {
+        self.over = self.over.saturating_add(len.wrapping_sub(self.room()));
+        self.at = self.at.wrapping_add(self.room());
     }
 
     /// A few bytes.
@@ -93,6 +100,24 @@ impl<'b> Output<'b> {
         // SAFETY: a varint fits the window.
         let Ok(()) = varint::emit32(bits, |byte| unsafe { push(&mut at, byte) });
         self.at = at;
+    }
+
+    /// A varint of the `bits` of each item, if there is room for the longest. Else nothing.
+    #[cfg(fast)]
+    #[inline(always)]
+    pub fn try_varints<T>(&mut self, items: &[T], bits: impl Fn(&T) -> u32) -> bool {
+        if items.len().saturating_mul(5) > self.room() {
+            cold_path();
+            return false;
+        }
+        let mut at = self.at;
+        for item in items {
+            // SAFETY: each has 5 bytes.
+            let Ok(()) = varint::emit32(bits(item), |byte| unsafe { push(&mut at, byte) });
+            super::keep_loop();
+        }
+        self.at = at;
+        true
     }
 
     /// A varint of these bits.
@@ -141,7 +166,11 @@ unsafe fn push(at: &mut *mut u8, byte: u8) -> Result<(), Infallible> {
     // SAFETY: the caller's promise.
     unsafe {
         at.write(byte);
-        *at = super::opaque_address(at.add(1)).cast_mut();
+        *at = at.add(1);
+        // Processors that need alignment also lack a store that advances its address.
+        if !cfg!(aligned) {
+            *at = super::opaque_address(*at).cast_mut();
+        }
     }
     Ok(())
 }
