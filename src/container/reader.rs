@@ -296,18 +296,20 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    /// `piece` is the end of what the parser took off `before`. What does not fit is put back.
+    /// `piece` is the end of what the parser took off `before`. What does not fit is put back, and
+    /// so is what follows a fault, since the next marker may lie there.
     fn data<'i>(
         &mut self,
         mut piece: &[u8],
         before: &'i [u8],
         input: &mut &'i [u8],
     ) -> Result<Option<Item>, Fault> {
-        self.plain.feed(&mut piece)?;
+        let fed = self.plain.feed(&mut piece);
+        let used = before.len().wrapping_sub(input.len() + piece.len());
+        *input = before.get(used..).unwrap_or_default();
+        self.parser.unread(piece.len());
+        fed?;
         if !piece.is_empty() {
-            let used = before.len().wrapping_sub(input.len() + piece.len());
-            *input = before.get(used..).unwrap_or_default();
-            self.parser.unread(piece.len());
             self.start_spilling()?;
         }
         Ok(None)

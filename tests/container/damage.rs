@@ -103,6 +103,24 @@ fn the_block_after_a_hole_is_kept() {
 }
 
 #[test]
+fn a_block_that_claims_the_next_ones_costs_only_itself_in_pieces_of_any_size() {
+    for (codec, invalid) in [(Codec::Deflate, &[0x07][..]), (Codec::Snappy, &[9, 0x01, 0xff])] {
+        let mut file = host_file(codec, 100, 0..40);
+        let (place, records) = blocks(&file).swap_remove(0);
+        let kept = imu_datums(records..40);
+        // One record in 500 bytes, of which only the first few are there.
+        let block = [&[2, 0xe8, 0x07], invalid, &[0; 4], &file[file.len() - 16..]].concat();
+        let skipped = place.start..place.start + block.len() as u64;
+        file.splice(place.start as usize..place.start as usize, block);
+        for piece in [1, 7, 100, file.len()] {
+            let outcome = device_read(&file, Imu::SCHEMA, 450, piece, true);
+            assert_eq!(outcome.skipped, Vec::from_iter(Some(skipped.clone())), "{codec} {piece}");
+            assert_eq!(outcome.datums, kept);
+        }
+    }
+}
+
+#[test]
 fn a_wrong_count_refuses_the_whole_block() {
     for (codec, change) in
         ON_DEVICE.into_iter().flat_map(|codec| [(codec, 2), (codec, -2), (codec, -128)])

@@ -23,7 +23,7 @@ pub trait Decompressor {
     fn begin(&mut self);
 
     /// Takes bytes off `input` and adds to the first `len` bytes of `out`. It leaves input only
-    /// when `out` is full.
+    /// when `out` is full, and behind a fault.
     fn feed(&mut self, input: &mut &[u8], out: &mut [u8], len: &mut usize) -> Result<(), Fault>;
 
     /// Whether the data so far is a whole block, whose latest output is `out`.
