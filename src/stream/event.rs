@@ -7,6 +7,8 @@
 /// union is `Branch` and a value. `End` follows the whole datum.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+// With a one-byte tag, each move of an event is a call to `memcpy` on unaligned bytes.
+#[repr(u32)]
 pub enum Event<'d> {
     /// A `null`.
     Null,
@@ -87,6 +89,7 @@ impl<'d> Event<'d> {
     }
 
     /// The same event, borrowing `data` in place of what it borrows now.
+    #[cfg_attr(fast, inline(always))]
     pub(crate) fn borrowing<'e>(self, data: &'e [u8]) -> Event<'e> {
         let text = |text: Text<'_>| Text {
             borrowed: crate::schema::view::text(data),

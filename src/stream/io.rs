@@ -105,6 +105,7 @@ impl<'b, 't, R, D: Decode<'t>> Reader<'b, R, D> {
         }
     }
 
+    #[cfg_attr(fast, inline(always))]
     fn decode(&mut self) -> Result<Option<Parked>, Error> {
         let mut input = self.buffer.get(self.start..self.end).unwrap_or_default();
         let event = self.decoder.next(&mut input);

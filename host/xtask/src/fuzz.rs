@@ -8,9 +8,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::tools::{Run, cargo, root, target_dir};
+use crate::tools::{FOR_SPEED, Run, cargo, root, target_dir};
 
-const USAGE: &str = "usage: cargo xtask fuzz [--seconds N] [--address] [TARGET...]";
+const USAGE: &str = "usage: cargo xtask fuzz [--seconds N] [--address] [--fast] [TARGET...]";
 
 const COVERAGE: &str = "--cfg fuzzing -Cpasses=sancov-module \
     -Cllvm-args=-sanitizer-coverage-level=4 \
@@ -21,19 +21,21 @@ const COVERAGE: &str = "--cfg fuzzing -Cpasses=sancov-module \
 /// How many inputs each target gets in CI.
 const CI_RUNS: u32 = 2000;
 
-/// Runs the named targets, or all, for five minutes each. `--address` adds the address sanitizer.
+/// Runs the named targets, or all, for five minutes each. `--address` adds the address sanitizer,
+/// and `--fast` builds the core for speed, with which it takes other paths.
 pub fn run(args: &[String]) -> Result<()> {
     let (all, mut chosen) = (targets()?, Vec::new());
-    let (mut seconds, mut address, mut args) = (300u32, false, args.iter());
+    let (mut seconds, mut address, mut fast, mut args) = (300u32, false, false, args.iter());
     while let Some(arg) = args.next() {
         match arg.as_str() {
             "--address" => address = true,
+            "--fast" => fast = true,
             "--seconds" => seconds = args.next().and_then(|it| it.parse().ok()).context(USAGE)?,
             _ if all.contains(arg) => chosen.push(arg.clone()),
             _ => bail!("{USAGE}\nThe targets are: {}", all.join(" ")),
         }
     }
-    let programs = build(address)?;
+    let programs = build(address, fast)?;
     fuzz(&programs, if chosen.is_empty() { &all } else { &chosen }, |target| {
         let corpus = target_dir(&format!("fuzz/corpus/{target}"))?;
         Ok([format!("-max_total_time={seconds}"), corpus.display().to_string()])
@@ -42,7 +44,7 @@ pub fn run(args: &[String]) -> Result<()> {
 
 /// Runs every target briefly, from a fixed seed and no corpus.
 pub fn ci() -> Result<()> {
-    fuzz(&build(false)?, &targets()?, |_| Ok([format!("-runs={CI_RUNS}"), "-seed=1".into()]))
+    fuzz(&build(false, false)?, &targets()?, |_| Ok([format!("-runs={CI_RUNS}"), "-seed=1".into()]))
 }
 
 fn targets() -> Result<Vec<String>> {
@@ -54,7 +56,7 @@ fn targets() -> Result<Vec<String>> {
 }
 
 /// Gives the folder of the programs.
-fn build(address: bool) -> Result<PathBuf> {
+fn build(address: bool, fast: bool) -> Result<PathBuf> {
     let dir = target_dir(if address { "fuzz/address" } else { "fuzz/plain" })?;
     let host = Command::new("rustc").args(["--print", "host-tuple"]).read()?;
     // With a target named, the flags do not reach build scripts.
@@ -63,6 +65,9 @@ fn build(address: bool) -> Result<PathBuf> {
     if address {
         let flags = format!("{COVERAGE} -Zsanitizer=address");
         build.env("RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1");
+    }
+    if fast {
+        build.args(FOR_SPEED);
     }
     build.run()?;
     Ok(dir.join(host.trim()).join("debug"))

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::tools::{Run, cargo, firmware, install, java, root};
+use crate::tools::{FOR_SPEED, Run, cargo, firmware, install, java, root};
 use crate::{bench, demo, fuzz, interop, portability, power_cut, setup};
 
 type Step = (&'static str, fn() -> Result<()>);
@@ -16,6 +16,7 @@ const LANES: [&[Step]; 2] = [
     &[
         ("fmt", fmt),
         ("tests", tests),
+        ("tests-fast", tests_fast),
         ("clippy", clippy),
         ("targets", targets),
         ("features", features),
@@ -109,6 +110,12 @@ fn tests() -> Result<()> {
     java::class_path()?;
     // With this set, a test that finds no Java fails where it would otherwise be skipped.
     cargo("test --quiet --workspace --no-fail-fast").env("AVROLET_REQUIRE_TOOLS", "1").run()
+}
+
+/// Generated types take other paths through the core where that is built for speed.
+fn tests_fast() -> Result<()> {
+    java::class_path()?;
+    cargo("test --quiet --package generated-tests --tests").args(FOR_SPEED).run()
 }
 
 /// The core, with every feature that firmware can have, for each kind of processor.

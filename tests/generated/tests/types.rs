@@ -1,5 +1,8 @@
 //! Generated types, used as a person would use them.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use avrolet::record::*;
 use avrolet::resolve::PlanBuf;
 use avrolet::schema::SchemaBuf;
@@ -188,6 +191,34 @@ fn an_error_names_the_innermost_field() {
     assert_eq!(explain::<mail::Letter>(&[2, 2, 2]), "bytes follow the end of the datum at byte 2");
     // Here the record has ended, and the fault is in what holds it.
     assert!(explain::<Message>(&[4, 0, 2, 2, 4]).starts_with("the union has no such branch"));
+}
+
+#[test]
+fn the_first_of_two_faults_is_the_error() {
+    let error = explain::<Point>(&[0xff; 6]);
+    assert_eq!(error, "field shared.Point.x (int): a varint is too long or too large at byte 5");
+}
+
+#[test]
+fn an_array_ends_at_its_first_fault() {
+    #[derive(Clone)]
+    struct Counted;
+    static READS: AtomicUsize = AtomicUsize::new(0);
+    impl<'a> codec::Value<'a> for Counted {
+        fn blank() -> Self {
+            Self
+        }
+        fn write<F: codec::Form>(&self, _: &mut codec::Writer<'_>) -> codec::Step {
+            Ok(())
+        }
+        fn read<F: codec::Form>(&mut self, input: &mut codec::Reader<'a>) -> codec::Step {
+            assert!(READS.fetch_add(1, Relaxed) < 2, "it reads on after the input has ended");
+            input.value::<F, _>(&mut 0i32)
+        }
+    }
+    let two_billion_items_and_one_there = [0xfe, 0xff, 0xff, 0xff, 0x0f, 2];
+    let error = codec::decode::<Array<'_, Counted>>(&two_billion_items_and_one_there).err();
+    assert_eq!(error, Some(Error::new(ErrorKind::Truncated, 6)));
 }
 
 #[test]

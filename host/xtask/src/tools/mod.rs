@@ -14,6 +14,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 pub use avrolet_test_support::root;
 
+/// Makes `cargo` build the core for speed, and all else as usual.
+pub const FOR_SPEED: [&str; 2] = ["--config", "profile.dev.package.avrolet.opt-level=2"];
+
 /// The folder `target/NAME`, created if it is missing.
 pub fn target_dir(name: &str) -> Result<PathBuf> {
     let dir = root().join("target").join(name);
