@@ -98,6 +98,9 @@ fn items_may_be_smaller_than_the_readers() {
     let reader = array(r#"{"name":"f","type":"float","default":0}"#);
     let many = [&[0x50][..], &[0; 161]].concat();
     differs(&array(""), &reader, &[0x50, 0], Some(&many));
+    let map = |values| format!(r#"{{"type":"map","values":"{values}"}}"#);
+    let widened = [2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+    differs(&map("int"), &map("double"), &[2, 0, 0, 0], Some(&widened));
 }
 
 #[test]

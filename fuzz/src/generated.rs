@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use avrolet::ErrorKind;
+use avrolet::{Error, ErrorKind};
 use avrolet_test_support::random::{Rng, Value};
 use generated_tests::{Case, cases};
 
@@ -42,9 +42,14 @@ pub fn check([index, bytes]: [&[u8]; 2], _: &mut Rng) {
             case.name
         ),
     }
+    // A repeated key counts towards a map's bound, but not in heapless's `Deserialize`.
+    let is_map_full = |error: &Error| {
+        error.kind() == ErrorKind::Bound && case.text.contains(r#""map""#)
+    };
+    let deserialized = case.deserialized.filter(|_| !generated.as_ref().is_err_and(is_map_full));
     let generated = generated.ok();
     assert!(generated.as_ref().zip(case.max_size).is_none_or(|(it, most)| it.len() <= most));
-    for through_serde in [Some(case.serialized), case.deserialized].into_iter().flatten() {
+    for through_serde in [Some(case.serialized), deserialized].into_iter().flatten() {
         let result = through_serde(bytes);
         assert!(hit_limit(&result) || result.ok() == generated, "serde, for {}", case.name);
     }

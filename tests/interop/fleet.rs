@@ -112,8 +112,8 @@ fn collect(folder: &Path) -> Vec<Row> {
         Node::new("attic").boot(1, Stored, 0..900).boot(1, Stored, 900..2000),
         Node::new("barn").boot(1, Deflate::new(out), 0..2000).boot(2, Stored, 2000..4000),
         Node::new("cellar").boot(1, Null, 0..700).boot(2, Snappy::new(out), 700..3000),
-        // Spark splits no file below 4 MiB.
-        Node::new("roof").boot(2, Stored, 0..200_000),
+        // Spark splits a file that is above one core's share, and counts 4 MiB more for each file.
+        Node::new("roof").boot(2, Stored, 0..400_000),
     ];
     for node in &nodes {
         let logs = folder.join("logs").join(node.name);

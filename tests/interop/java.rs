@@ -15,6 +15,7 @@ use avrolet_test_support::{FileOptions, Oracle, oracle};
 
 const VALUES: usize = 20;
 const SAME: &str = "the same value";
+const GRAMMAR_FAULT: &str = "NullPointerException";
 
 /// A datum in the reader's encoding, or why there is none.
 type Resolved = Result<Vec<u8>, String>;
@@ -26,10 +27,12 @@ fn explain(ours: &Resolved, theirs: &Resolved, is_recursive: bool) -> Option<&'s
         (Err(_), Err(_)) => "refused by both",
         (Err(ours), Ok(_)) if ours.contains("not UTF-8") => "bytes that are no text, as a string",
         (Err(ours), Ok(_)) if ours.contains("logical types") => "another unit or scale",
-        (Ok(_), Err(theirs)) if theirs.contains("Collection claims") => {
+        (Ok(_), Err(theirs))
+            if theirs.contains("Collection claims") || theirs.contains("Map claims") =>
+        {
             "Java holds the writer's items to the size of the reader's"
         }
-        (Ok(_), Err(theirs)) if is_recursive && theirs.contains("NullPointerException") => {
+        (Ok(_), Err(theirs)) if is_recursive && theirs.contains(GRAMMAR_FAULT) => {
             "Java's grammar for a recursive schema has a hole"
         }
         _ => return None,
@@ -104,7 +107,11 @@ impl Pair {
 
         let block_size = self.rng.usize(32..4000);
         let options = FileOptions { codec: self.codec.name(), block_size, metadata: &[] };
-        java.write_file(path, &self.writer, &plain, options).unwrap();
+        if let Err(error) = java.write_file(path, &self.writer, &plain, options) {
+            // To write the values, Java first has to read them.
+            assert!(self.is_recursive && error.contains(GRAMMAR_FAULT), "seed {seed}: {error}");
+            return vec![Some("Java cannot read a recursive schema even as itself"); VALUES];
+        }
         let ours = self.read(path);
         assert_eq!(ours.len(), VALUES, "seed {seed}");
         let (mut kinds, mut agreed, mut expected) = (Vec::new(), Vec::new(), Vec::new());

@@ -34,7 +34,9 @@ def with_duckdb():
 
     duckdb_extensions.import_extension("avro")
     duckdb.load_extension("avro")
-    logs = duckdb.sql("from read_avro('logs/*/*.avro', union_by_name = true)")
+    paths = glob.glob("logs/*/*.avro")
+    query = " union all by name ".join(["from read_avro(?)"] * len(paths))
+    logs = duckdb.sql(query, params=paths)
     return logs.select(f"device, epoch_ms(t), {', '.join(COLUMNS)}").fetchall()
 
 

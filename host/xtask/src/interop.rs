@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use crate::tools::{Run, cargo, install, java, python, root};
 
 /// Each pair of schemas has 20 values.
-const ALL_PAIRS: &str = "0..6000";
+const ALL_PAIRS: &str = "0..8000";
 /// `cargo test` has run those before.
 const CI_PAIRS: &str = "120..420";
 

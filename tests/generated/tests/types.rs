@@ -182,6 +182,8 @@ fn the_last_of_a_repeated_key_counts() {
     let value = Bounded::decode(b"\0\0\0\0\x04\x02k\0\x02\x02k\0\x04\0\0\0").unwrap();
     assert_eq!(value.limits.values().collect::<Vec<_>>(), [&Some(2)]);
     assert_eq!(Map::<_, _>::new(&[("k", 1), ("k", 2)]).get("k"), Some(2));
+    let thrice = Bounded::decode(b"\0\0\0\0\x06\x02k\x02\x02k\x02\x02k\x02\0\0\0");
+    assert_eq!(thrice.unwrap_err().kind(), ErrorKind::Bound);
 }
 
 #[test]
