@@ -3,6 +3,7 @@
 //! boards/bench/src/lib.rs says how to add a case.
 
 mod cases;
+mod chart;
 mod figures;
 mod guard;
 mod targets;
@@ -14,7 +15,7 @@ use figures::Figures;
 
 const USAGE: &str = "cargo xtask bench [--check] [--record] [CASE...] [BUILD...] | pc | cli
   --check   fail if a target is missed
-  --record  save the figures as those that CI guards
+  --record  save the figures as those that CI guards; alone, also draw the manual's chart
   CASE      a file in boards/bench/src/bin; the peers always run
   BUILD     m4-3, m0-3, m4-s or m0-s
   pc        time generated types and serde on this machine, beside other Avro crates
@@ -42,6 +43,9 @@ pub fn run(args: &[String]) -> Result<()> {
     let (figures, missed) = measure(&cases, &builds)?;
     if has("--record") {
         guard::record(&cases, &figures)?;
+    }
+    if args == ["--record"] {
+        chart::draw(&figures)?;
     }
     ensure!(missed == 0 || !has("--check"), "{missed} targets are missed");
     Ok(())

@@ -6,7 +6,7 @@ use super::cases::BUILDS;
 use super::figures::{Figure, Figures};
 
 /// The workloads that code was tuned to. The others are reported apart.
-const TUNED: [&str; 4] = ["imu", "env", "track", "wave"];
+pub const TUNED: [&str; 4] = ["imu", "env", "track", "wave"];
 
 pub struct Target {
     pub builds: Vec<String>,
@@ -98,11 +98,15 @@ impl Target {
             print_row(peer, ours.iter().copied().map(cell));
         }
         print_row("ratio", ratios.iter().map(|ratio| format!("{ratio:.2}")));
-        let found = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+        let found = geometric_mean(&ratios);
         let least = ratios.iter().copied().fold(f64::INFINITY, f64::min);
         let verdict = format!("mean {found:.2} (target {mean}), least {least:.2} (target {each})");
         Ok(Some((found >= *mean && least >= *each, verdict)))
     }
+}
+
+pub fn geometric_mean(values: &[f64]) -> f64 {
+    values.iter().product::<f64>().powf(1.0 / values.len() as f64)
 }
 
 fn print_row(title: &str, cells: impl Iterator<Item = impl std::fmt::Display>) {
