@@ -233,3 +233,13 @@ fn each_mode_lists_all_its_reasons() {
     assert_eq!(reasons("forward-transitive").len(), 3);
     assert_eq!(reasons("full-transitive").len(), 4);
 }
+
+#[test]
+fn a_table_with_a_name_twice_resolves_at_once() {
+    let (sound, reader) = (table(&record(&[r#"x "int""#, r#"y "int""#])), record(&[r#"x "int""#]));
+    let (rows, pool, root) = sound.schema().parts();
+    let pool: Vec<_> = pool.iter().map(|&byte| if byte == b'y' { b'x' } else { byte }).collect();
+    let (writer, reader) = (avrolet::Schema::from_parts(rows, &pool, root), table(&reader));
+    let plan = PlanBuf::new(writer, reader.schema()).unwrap();
+    assert_eq!(rewrite(plan.plan(), &[2, 4]), Ok(vec![2]));
+}

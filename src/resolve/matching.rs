@@ -145,6 +145,10 @@ impl Matcher {
                     sources.set(index, source);
                     break;
                 };
+                // Only a damaged table has a name twice. The two would take turns for ever.
+                if member_name(writer, source) == member_name(writer, rival) {
+                    break;
+                }
                 if member_name(writer, source) == member_name(reader, index) {
                     sources.set(index, source);
                     source = rival;

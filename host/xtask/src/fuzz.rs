@@ -95,7 +95,7 @@ fn fuzz(
         if status.success() {
             println!("{target:<10} {}", last.lines().next().unwrap_or_default());
         } else {
-            eprintln!("{last}\nTo repeat it, pass that file to {}", program.display());
+            eprintln!("{last}\n{status}. To repeat it, pass that file to {}", program.display());
             failed.push(target.as_str());
         }
     }
