@@ -265,3 +265,17 @@ fn a_source_that_ends_inside_a_datum_is_an_error() {
     assert_eq!(reader.next().unwrap().unwrap().0, Event::End);
     assert!(matches!(reader.next(), Err(IoError::Data(it)) if it.kind() == ErrorKind::Truncated));
 }
+
+#[test]
+fn no_code_in_a_damaged_table_makes_the_encoder_recurse() {
+    let table = table(r#"{"type":"array","items":"int"}"#);
+    let (rows, pool, root) = table.schema().parts();
+    let item = usize::from(table.schema().items().unwrap().id());
+    for code in 0x40..=0x48 {
+        let mut rows = rows.to_vec();
+        rows[item][0] = code;
+        let mut encoder = Encoder::new(Schema::from_parts(&rows, pool, root));
+        assert_eq!(encoder.push(&mut Event::ArrayStart), Ok(Pushed::Taken));
+        assert_eq!(encoder.push(&mut Event::End).unwrap_err().kind(), ErrorKind::Mismatch);
+    }
+}

@@ -85,7 +85,10 @@ pub fn check([reader, file]: [&[u8]; 2], rng: &mut Rng) {
     let buffer = if rng.bool() { 40_000 } else { rng.usize(16..2000) };
     let device = on_device(&[file], schema, buffer);
     assert_eq!(on_device(&random::chunks(rng, file), schema, buffer), device, "another chunking");
-    if !host.is_limited() && !device.is_limited() {
+    // Of two schemas in a header the host takes the last, as Java does. The device refuses them.
+    let is_ambiguous = memchr::memmem::find_iter(file, b"avro.schema").count() > 1
+        && device.first_damage.is_some_and(|(_, damage)| damage.offset == 0);
+    if !is_ambiguous && !host.is_limited() && !device.is_limited() {
         assert_eq!(device.before_damage(), host.before_damage(), "{:?}", device.first_damage);
         assert_eq!(
             device.first_damage.is_some(),

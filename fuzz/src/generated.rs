@@ -43,9 +43,8 @@ pub fn check([index, bytes]: [&[u8]; 2], _: &mut Rng) {
         ),
     }
     // A repeated key counts towards a map's bound, but not in heapless's `Deserialize`.
-    let is_map_full = |error: &Error| {
-        error.kind() == ErrorKind::Bound && case.text.contains(r#""map""#)
-    };
+    let is_map_full =
+        |error: &Error| error.kind() == ErrorKind::Bound && case.text.contains(r#""map""#);
     let deserialized = case.deserialized.filter(|_| !generated.as_ref().is_err_and(is_map_full));
     let generated = generated.ok();
     assert!(generated.as_ref().zip(case.max_size).is_none_or(|(it, most)| it.len() <= most));

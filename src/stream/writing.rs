@@ -22,6 +22,12 @@ mod expect {
     pub const END: u8 = 0x47;
     /// What a damaged table asks for.
     pub const NOTHING: u8 = 0x48;
+
+    /// The value that a row asks for. That of a damaged table must not pass for one of the above.
+    #[inline(always)]
+    pub const fn value(code: u8) -> u8 {
+        code % ARRAY_BLOCK
+    }
 }
 
 /// The longest number. The buffer counts as full with less room, which saves a check per byte.
@@ -353,7 +359,9 @@ impl<'t> Machine<'t> {
     fn expect_slot(&mut self, is_nested: bool) -> Outcome {
         self.node = self.at.slot;
         (self.expect, self.role) = match Row::get(self.rows, self.node) {
-            Ok(row) => (row.code, if is_nested { row.role() } else { Role::LastMember }),
+            Ok(row) => {
+                (expect::value(row.code), if is_nested { row.role() } else { Role::LastMember })
+            }
             Err(_) => (expect::NOTHING, Role::LastMember),
         };
         Ok(Pushed::Taken)
@@ -376,7 +384,7 @@ impl<'t> Machine<'t> {
 #[inline(always)]
 const fn code_of(rows: &[[u8; 8]], node: u16) -> u8 {
     match rows.split_at_checked(node as usize) {
-        Some((_, [[code, ..], ..])) => *code,
+        Some((_, [[code, ..], ..])) => expect::value(*code),
         _ => expect::NOTHING,
     }
 }

@@ -157,3 +157,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn of_two_schemas_the_host_takes_the_last_and_the_device_none() {
+    let mut file = host_file(Codec::Null, 200, 0..3);
+    file.splice(4..4, *b"\x02\x16avro.schema\x0a\"int\"");
+    let [host, _, device] = all_readers(&file, 600, false);
+    assert_eq!(host.datums, imu_datums(0..3));
+    assert_eq!((device.datums.len(), device.damage.map(|it| it.offset)), (0, Some(0)));
+}
