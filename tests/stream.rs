@@ -279,3 +279,16 @@ fn no_code_in_a_damaged_table_makes_the_encoder_recurse() {
         assert_eq!(encoder.push(&mut Event::End).unwrap_err().kind(), ErrorKind::Mismatch);
     }
 }
+
+#[test]
+fn an_array_that_a_damaged_table_gives_no_items_still_takes_bytes() {
+    let table = table(r#"{"type":"array","items":{"type":"array","items":"int"}}"#);
+    let (rows, pool, root) = table.schema().parts();
+    let inner_header = usize::from(table.schema().items().unwrap().items().unwrap().id()) - 1;
+    let mut rows = rows.to_vec();
+    rows[inner_header][2] = 0;
+    let mut decoder = Decoder::new(Schema::from_parts(&rows, pool, root));
+    let mut two_billion = &[0xfe, 0xff, 0xff, 0xff, 0x0f][..];
+    let error = (0..10).find_map(|_| decoder.pull(&mut two_billion).err());
+    assert_eq!(error.map(|it| it.kind()), Some(ErrorKind::Truncated));
+}

@@ -212,12 +212,14 @@ impl<'t> Machine<'t> {
     #[inline(never)]
     fn enter<'d>(&mut self, stack: &mut [Frame], input: &mut &'d [u8]) -> Next<'d> {
         let row = check!(self, Row::get(self.rows, self.node));
-        if check!(self, row.member_count(self.rows)) == 0 {
+        let is_record = row.code == Kind::Record as u8;
+        // An array or map always reads a count. If it did not, nothing would bound their number.
+        if is_record && check!(self, row.member_count(self.rows)) == 0 {
             self.phase = self.then;
             return Ok(Some(Event::RecordEnd));
         }
         check!(self, self.at.enter(stack, row.member(0)));
-        if row.code == Kind::Record as u8 { self.field(input) } else { self.item(stack, input) }
+        if is_record { self.field(input) } else { self.item(stack, input) }
     }
 
     #[cfg_attr(fast, inline(always))]
