@@ -17,7 +17,17 @@ pub fn compress<'a>(
     match codec {
         Codec::Null => return Ok(plain),
         #[cfg(feature = "deflate")]
-        Codec::Deflate => *out = miniz_oxide::deflate::compress_to_vec(plain, level),
+        Codec::Deflate => {
+            let raw = zlib_rs::DeflateConfig {
+                window_bits: -15,
+                ..zlib_rs::DeflateConfig::new(level.into())
+            };
+            out.resize(zlib_rs::compress_bound(plain.len()), 0);
+            return match zlib_rs::compress_slice(out, plain, raw) {
+                (data, zlib_rs::ReturnCode::Ok) => Ok(data),
+                (_, code) => Err(io::Error::other(std::format!("deflate failed: {code:?}"))),
+            };
+        }
         #[cfg(feature = "snappy")]
         Codec::Snappy => {
             *out = snap::raw::Encoder::new().compress_vec(plain)?;
@@ -89,19 +99,19 @@ fn read_all(reader: impl Read, limit: usize, out: &mut Vec<u8>) -> Result<(), Fa
 
 /// Bytes after the end of the stream are ignored, since Python's writer leaves three.
 #[cfg(feature = "deflate")]
-fn inflate<'a>(mut data: &[u8], limit: usize, out: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
-    use miniz_oxide::inflate::TINFLStatus;
-    use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
-    let flags = inflate_flags::TINFL_FLAG_USING_NON_WRAPPING_OUTPUT_BUF;
-    let (mut state, mut len) = (DecompressorOxide::new(), 0);
+fn inflate<'a>(data: &[u8], limit: usize, out: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
+    use zlib_rs::{Inflate, InflateFlush, Status};
+    let mut state = Inflate::new(false, 15);
     // `out` keeps its length from block to block, so that it is seldom zeroed.
     loop {
-        let (status, read, written) = decompress(&mut state, data, out, len, flags);
-        (data, len) = (&data[read..], len + written);
+        let (rest, room) =
+            (&data[state.total_in() as usize..], &mut out[state.total_out() as usize..]);
+        let status = state.decompress(rest, room, InflateFlush::Finish);
+        let len = state.total_out() as usize;
         match status {
             _ if len > limit => return Err(Fault::BlockLimit),
-            TINFLStatus::Done => return Ok(&out[..len]),
-            TINFLStatus::HasMoreOutput => {
+            Ok(Status::StreamEnd) => return Ok(&out[..len]),
+            Ok(_) if len == out.len() => {
                 out.resize(len.saturating_mul(2).max(4096).min(limit.saturating_add(1)), 0);
             }
             _ => return Err(Fault::Compression),
