@@ -1,27 +1,57 @@
-//! Generated types, by their own code and through serde, against the streaming decoder.
+//! Generated types, by their own code, through serde and through plans, against the streaming decoder.
 
 use std::sync::LazyLock;
 
-use avrolet::{Error, ErrorKind};
-use avrolet_test_support::random::{Rng, Value};
+use avrolet::resolve::PlanBuf;
+use avrolet::schema::SchemaBuf;
+use avrolet::{Error, ErrorKind, Schema};
+use avrolet_test_support::random::{Model, Rng, Value};
 use generated_tests::{Case, cases};
 
-use crate::{datum, hit_limit};
+use crate::{datum, hit_limit, input};
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
     let is_empty = |text: &str| text.contains(r#""type":[]"#) || text.contains(r#""symbols":[]"#);
     cases().into_iter().filter(|case| !is_empty(case.text)).collect()
 });
 
-pub fn seed(rng: &mut Rng) -> [Vec<u8>; 2] {
+pub fn seed(rng: &mut Rng) -> [Vec<u8>; 3] {
     let index = rng.usize(..CASES.len());
-    let value = Value::random(rng, CASES[index].schema);
-    [(index as u16).to_le_bytes().into(), value.encode_in_blocks(rng)]
+    let writer = random_model(&CASES[index]).map(|model| model.evolve(rng));
+    let (text, datum) = match writer.filter(|it| it.text().len() < 5000 && rng.bool()) {
+        Some(writer) => (writer.text().into(), input::datum(rng, &writer)),
+        None => (Vec::new(), Value::random(rng, CASES[index].schema).encode_in_blocks(rng)),
+    };
+    [(index as u16).to_le_bytes().into(), text, datum]
 }
 
-pub fn check([index, bytes]: [&[u8]; 2], _: &mut Rng) {
+/// The model that a type is in, if it is one of the random ones.
+fn random_model(case: &Case) -> Option<Model> {
+    let (seed, _) = case.name.strip_prefix("random")?.split_once("::")?;
+    Some(Model::random_record(&mut Rng::with_seed(seed.trim().parse().ok()?)))
+}
+
+pub fn check([index, writer, bytes]: [&[u8]; 3], _: &mut Rng) {
     let Some(&index) = index.first_chunk() else { return };
     let case = &CASES[usize::from(u16::from_le_bytes(index)) % CASES.len()];
+    match SchemaBuf::parse_writer(writer) {
+        Ok(writer) => check_resolved(case, writer.schema(), bytes),
+        Err(_) => check_own(case, bytes),
+    }
+}
+
+/// Reading field by field gives what rewriting the whole datum does.
+fn check_resolved(case: &Case, writer: Schema<'_>, bytes: &[u8]) {
+    let Ok(plan) = PlanBuf::new(writer, case.schema) else { return };
+    if hit_limit(&datum::decode(writer, &[bytes])) {
+        return;
+    }
+    let whole = plan.plan().rewrite(bytes, &mut [0; 1 << 15]).and_then(case.generated);
+    let by_field = (case.resolved)(&plan.plan(), bytes);
+    assert!(hit_limit(&whole) || by_field.ok() == whole.ok(), "{}", case.name);
+}
+
+fn check_own(case: &Case, bytes: &[u8]) {
     let streamed = datum::decode(case.schema, &[bytes]);
     if hit_limit(&streamed) {
         return;

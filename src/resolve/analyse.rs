@@ -2,16 +2,15 @@
 
 use super::step::{Step, StepBytes, op};
 use crate::Schema;
-use crate::schema::Kind;
 
-pub(super) fn set_flags(writer: Schema<'_>, steps: &mut [StepBytes]) {
+pub(super) fn set_flags(writer: Schema<'_>, reader: Schema<'_>, steps: &mut [StepBytes]) {
     for id in 0..steps.len() as u16 {
         let kind = writer.node(get(steps, id).writer).kind();
         let primitive = if kind.is_primitive() { kind as u8 } else { 0 };
         set(steps, id, Step::VERBATIM | primitive << Step::PRIMITIVE_SHIFT, true);
     }
     settle(steps, |steps, id| {
-        let verbatim = get(steps, id).has(Step::VERBATIM) && is_verbatim(writer, steps, id);
+        let verbatim = get(steps, id).has(Step::VERBATIM) && is_verbatim(writer, reader, steps, id);
         set(steps, id, Step::VERBATIM, verbatim)
     });
     set(steps, 0, Step::CERTAIN, true);
@@ -26,7 +25,7 @@ fn settle(steps: &mut [StepBytes], update: impl Fn(&mut [StepBytes], u16) -> boo
     while sweep.clone().fold(false, |changed, id| update(steps, id) | changed) {}
 }
 
-fn is_verbatim(writer: Schema<'_>, steps: &[StepBytes], id: u16) -> bool {
+fn is_verbatim(writer: Schema<'_>, reader: Schema<'_>, steps: &[StepBytes], id: u16) -> bool {
     let step = get(steps, id);
     let is_plain = |id| {
         let step = get(steps, id);
@@ -36,9 +35,15 @@ fn is_verbatim(writer: Schema<'_>, steps: &[StepBytes], id: u16) -> bool {
         let indexes = 0..writer.node(step.writer).header().link;
         indexes.map(|index| (index, get(steps, step.link.wrapping_add(index))))
     };
+    // A reader with more symbols or branches would take an index that the writer lacks.
+    let is_as_wide = || {
+        let (writer, reader) = (writer.node(step.writer), reader.node(step.reader));
+        let reader = step.reader_branch().and_then(|it| reader.branch(it.into())).unwrap_or(reader);
+        (writer.kind(), writer.header().link) == (reader.kind(), reader.header().link)
+    };
     match step.op {
         op::SAME => true,
-        op::PROMOTE => step.link == Kind::Long as u16,
+        op::ENUM | op::UNION if !is_as_wide() => false,
         op::ENUM => members().all(|(index, it)| (it.op, it.link) == (op::SYMBOL, index)),
         op::UNION => members().all(|(index, it)| it.has(Step::VERBATIM) && it.branch == index),
         op::RECORD => is_plain(step.link),

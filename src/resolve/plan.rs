@@ -48,7 +48,7 @@ impl<'a> Plan<'a> {
         let size = build::plan(writer, reader, scratch)?;
         let (steps, unused) = scratch.split_at_mut_checked(size).unwrap_or_default();
         let steps = steps.as_chunks_mut().0;
-        analyse::set_flags(writer, steps);
+        analyse::set_flags(writer, reader, steps);
         Ok((Self { writer, reader, steps }, unused))
     }
 
@@ -74,7 +74,7 @@ impl<'a> Plan<'a> {
         self.reader
     }
 
-    /// Whether the writer's bytes are valid for the reader as they are, so need no rewriting.
+    /// Whether both schemas take the same bytes for the same values, so that none need rewriting.
     pub fn is_verbatim(&self) -> bool {
         Step::get(self.steps, 0)
             .is_ok_and(|root| root.has(Step::VERBATIM) && root.reader_branch().is_none())

@@ -290,6 +290,9 @@ impl<'d> Run<'_, 'd, '_> {
         let step = Step::from_bytes(step);
         let to_float = step.link == Kind::Float as u16;
         match step.primitive() {
+            Some(Kind::Int) if step.link == Kind::Long as u16 => {
+                self.read(step, read::int).and_then(|_| self.copy())
+            }
             Some(Kind::Int) if to_float => {
                 self.read(step, read::int).and_then(|it| self.put_float(it as f32))
             }

@@ -65,7 +65,7 @@ pub(super) struct Step {
 }
 
 impl Step {
-    /// After any `branch`, the reader's bytes are the writer's.
+    /// After any `branch`, the reader takes just the bytes that the writer does, as they are.
     pub const VERBATIM: u8 = 1;
     /// Every datum comes by this step.
     pub const CERTAIN: u8 = 2;

@@ -281,6 +281,31 @@ fn older_data_is_read_through_constant_plans() {
 }
 
 #[test]
+fn what_only_the_reader_could_have_written_is_refused() {
+    fn read<'a, T: Record<'a>>(old: &str, new: &str, datum: &'a [u8]) -> Result<(), ErrorKind> {
+        assert!(T::SCHEMA_TEXT.contains(new) && T::decode(datum).is_ok());
+        let writer =
+            Box::leak(Box::new(SchemaBuf::parse(T::SCHEMA_TEXT.replace(new, old)).unwrap()));
+        let plan = Box::leak(Box::new(PlanBuf::new(writer.schema(), T::SCHEMA).unwrap()));
+        T::decode_resolved(&plan.plan(), datum, vec![0; 999].leak())
+            .map(drop)
+            .map_err(|it| it.kind())
+    }
+    let (old, new) = (r#""GREEN"]"#, r#""GREEN","DARK_BLUE"]"#);
+    assert_eq!(read::<Color>(old, new, &[2]), Ok(()));
+    assert_eq!(read::<Color>(old, new, &[4]), Err(ErrorKind::Symbol));
+
+    let (old, new) = (r#"["null"]"#, r#"["null","string"]"#);
+    let bytes = encode(&Bounded { set_outside: Some(Default::default()), ..Default::default() });
+    assert_eq!(read::<Bounded>(old, new, &bytes.unwrap()), Err(ErrorKind::Branch));
+
+    let (old, new) = (r#""type":"int""#, r#""type":"long""#);
+    let plain = |long_value| encode(&Plain { long_value, ..Default::default() }).unwrap();
+    assert_eq!(read::<Plain>(old, new, &plain(1 << 30)), Ok(()));
+    assert_eq!(read::<Plain>(old, new, &plain(1 << 31)), Err(ErrorKind::Varint));
+}
+
+#[test]
 fn a_plan_for_another_type_is_refused() {
     for version in Reading::VERSIONS {
         let error = Point::decode_version(version, &[2, 2], &mut [0; 64]).unwrap_err();
