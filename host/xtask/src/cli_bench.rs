@@ -95,7 +95,7 @@ impl Bench<'_> {
         ];
         std::fs::write(self.dir.join("imu.avsc"), Imu::SCHEMA_TEXT)?;
         let mut lines = COMMANDS.map(|command| format!("{command:<60}"));
-        for count in [300_000, 3_000_000] {
+        for count in [1_000_000, 10_000_000] {
             write::<Imu>(&self.dir.join("log.avro"), Codec::Null, count)?;
             for (command, line) in COMMANDS.iter().zip(&mut lines) {
                 let (seconds, mib) = self.time(&command.replace("COUNT", &count.to_string()))?;
@@ -105,7 +105,7 @@ impl Bench<'_> {
         }
         println!(
             "\n{:<60}{:>18}{:>18}",
-            "CPU time and peak memory", "300,000 records", "3,000,000"
+            "CPU time and peak memory", "1,000,000 records", "10,000,000"
         );
         println!("{}", lines.join("\n"));
         Ok(())
