@@ -243,3 +243,17 @@ fn a_table_with_a_name_twice_resolves_at_once() {
     let plan = PlanBuf::new(writer, reader.schema()).unwrap();
     assert_eq!(rewrite(plan.plan(), &[2, 4]), Ok(vec![2]));
 }
+
+#[test]
+fn a_mismatch_behind_a_dropped_string_has_one_offset() {
+    let old = record(&[r#"dropped "string""#, r#"kept "null""#]);
+    let new = record(&[r#"kept "int""#]);
+    let [writer, reader] =
+        [old, new].map(|it| table(&format!(r#"{{"type":"array","items":{it}}}"#)));
+    let plan = PlanBuf::new(writer.schema(), reader.schema()).unwrap();
+    for size in [1, 3, 9] {
+        let pieces: Vec<_> = b"\x02\x0ahello\0".chunks(size).collect();
+        let error = stream(plan.plan(), &pieces).unwrap_err();
+        assert_eq!((error.kind(), error.offset()), (ErrorKind::Unresolved, Some(7)));
+    }
+}

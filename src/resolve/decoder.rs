@@ -220,8 +220,11 @@ impl<'p> State<'p> {
             }
             self.writer.swap_text = step.op == op::PROMOTE;
             let Some(event) = self.writer.next(stack, input)? else { return Ok(None) };
-            if is_partial(&event) && step.op != op::DROP {
-                return Ok(Some(event));
+            match step.op {
+                // Going on to the next step now would give its error the offset of this piece.
+                op::DROP if is_partial(&event) => continue,
+                _ if is_partial(&event) => return Ok(Some(event)),
+                _ => {}
             }
             self.branched = false;
             if let Some(event) = self.translate(step, event, stack, callers)? {
