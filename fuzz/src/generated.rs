@@ -1,10 +1,11 @@
-//! Generated types, by their own code, through serde and through plans, against the streaming decoder.
+//! Generated types against the streaming decoder: by their own code, through serde and by plans.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use avrolet::resolve::PlanBuf;
 use avrolet::schema::SchemaBuf;
-use avrolet::{Error, ErrorKind, Schema};
+use avrolet::{ErrorKind, Schema};
 use avrolet_test_support::random::{Model, Rng, Value};
 use generated_tests::{Case, cases};
 
@@ -58,7 +59,7 @@ fn check_own(case: &Case, bytes: &[u8]) {
     }
     let value = streamed.ok().filter(|(_, len)| *len == bytes.len()).map(|(value, _)| value);
     let generated = (case.generated)(bytes);
-    match (&generated, value) {
+    match (&generated, &value) {
         // A UUID or a decimal has several spellings, and a bounded map drops a repeated key.
         (Ok(ours), Some(value)) if *ours != value.encode() => {
             assert!(["uuid", "decimal", "map"].iter().any(|it| case.text.contains(it)));
@@ -73,13 +74,25 @@ fn check_own(case: &Case, bytes: &[u8]) {
         ),
     }
     // A repeated key counts towards a map's bound, but not in heapless's `Deserialize`.
-    let is_map_full =
-        |error: &Error| error.kind() == ErrorKind::Bound && case.text.contains(r#""map""#);
-    let deserialized = case.deserialized.filter(|_| !generated.as_ref().is_err_and(is_map_full));
+    let is_full_of_repeats = generated.as_ref().is_err_and(|it| it.kind() == ErrorKind::Bound)
+        && value.as_ref().is_some_and(repeats_a_key);
+    let deserialized = case.deserialized.filter(|_| !is_full_of_repeats);
     let generated = generated.ok();
     assert!(generated.as_ref().zip(case.max_size).is_none_or(|(it, most)| it.len() <= most));
     for through_serde in [Some(case.serialized), deserialized].into_iter().flatten() {
         let result = through_serde(bytes);
         assert!(hit_limit(&result) || result.ok() == generated, "serde, for {}", case.name);
+    }
+}
+
+fn repeats_a_key(value: &Value) -> bool {
+    match value {
+        Value::Map(entries) => {
+            let mut keys = HashSet::new();
+            entries.iter().any(|(key, value)| !keys.insert(key) || repeats_a_key(value))
+        }
+        Value::Record(values) | Value::Array(values) => values.iter().any(repeats_a_key),
+        Value::Union(_, value) => repeats_a_key(value),
+        _ => false,
     }
 }
