@@ -220,11 +220,12 @@ impl<'p> State<'p> {
             }
             self.writer.swap_text = step.op == op::PROMOTE;
             let Some(event) = self.writer.next(stack, input)? else { return Ok(None) };
-            match step.op {
+            if is_partial(&event) {
                 // Going on to the next step now would give its error the offset of this piece.
-                op::DROP if is_partial(&event) => continue,
-                _ if is_partial(&event) => return Ok(Some(event)),
-                _ => {}
+                if step.op == op::DROP {
+                    continue;
+                }
+                return Ok(Some(event));
             }
             self.branched = false;
             if let Some(event) = self.translate(step, event, stack, callers)? {
