@@ -61,7 +61,7 @@ impl<'a> Schema<'a> {
     /// The size of the [compact form](Self::to_compact).
     pub fn compact_size(&self) -> usize {
         use crate::invariant::Invariant;
-        postcard::serialize_with_flavor(self, postcard::ser_flavors::Size::default()).or_broken()
+        postcard::serialized_size(self).or_broken()
     }
 
     /// Writes the table in compact form, to deliver it to a device that has no parser.

@@ -16,8 +16,8 @@ use avrolet::link::packet::Packer;
 use avrolet::link::{Catalog, Event, Receiver, Sender, Topic};
 use bench::{BUFFER, Subject, VALUES, Workload};
 use heapless::Vec;
-use postcard::ser_flavors::crc::CrcModifier;
-use postcard::ser_flavors::{Cobs, Slice};
+use postcard_1::ser_flavors::crc::CrcModifier;
+use postcard_1::ser_flavors::{Cobs, Slice};
 
 bench::case!(|| {
     bench::each_workload!(link);
@@ -107,9 +107,9 @@ fn postcard<T: Subject>(work: &Workload<T>) {
     }
 }
 
-fn send<'b, T: Subject>(value: &T, buf: &'b mut [u8]) -> postcard::Result<&'b mut [u8]> {
+fn send<'b, T: Subject>(value: &T, buf: &'b mut [u8]) -> postcard_1::Result<&'b mut [u8]> {
     let flavor = CrcModifier::new(Cobs::try_new(Slice::new(buf))?, CRC.digest());
-    postcard::serialize_with_flavor(value, flavor)
+    postcard_1::serialize_with_flavor(value, flavor)
 }
 
 /// The steps of postcard's `CobsAccumulator`, which has no way to check a CRC.
@@ -118,5 +118,5 @@ fn receive<T: Subject>(line: &[u8], buf: &mut [u8]) -> Option<T> {
     let frame = buf.get_mut(..end)?;
     frame.copy_from_slice(&line[..end]);
     let len = cobs::decode_in_place(frame).ok()?;
-    postcard::from_bytes_crc32(&frame[..len], CRC.digest()).ok()
+    postcard_1::from_bytes_crc32(&frame[..len], CRC.digest()).ok()
 }

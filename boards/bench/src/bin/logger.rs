@@ -41,7 +41,7 @@ fn case<T: Subject + Sample>(work: &Workload<T>) {
         black_box(value.encode(buffer).map_or(0, <[u8]>::len));
     });
     work.count("postcard.encode_crc", &work.values, |value| {
-        black_box(postcard::to_slice_crc32(value, buffer, CRC.digest()).map_or(0, |it| it.len()));
+        black_box(postcard_1::to_slice_crc32(value, buffer, CRC.digest()).map_or(0, |it| it.len()));
     });
     let mut log = Logger::new(NoStorage, config(), buffer).unwrap();
     let log = black_box(&mut log);
