@@ -24,7 +24,6 @@ impl Accepted<'_> {
 
     /// Puts as much as fits of the index of the branch with this digest. Returns the index's whole
     /// length, or 0 if there is no such branch.
-    #[inline(never)]
     pub fn put_branch(&self, digest: u64, out: &mut [u8]) -> usize {
         let mut out = Window::new(out, 0);
         if let Some(index) = self.branches.iter().position(|&branch| branch == digest) {

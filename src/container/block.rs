@@ -68,29 +68,21 @@ impl<'a> Block<'a> {
                 index_len => start += index_len,
             }
         }
-        let index_len = start - self.len;
-        let free = self.buf.get_mut(start..).ok_or(Error::too_small(index_len))?;
-        let len = datum.encode_into(free).map_err(|error| match error.needed() {
-            Some(needed) => Error::too_small(needed.saturating_add(index_len)),
-            None => error,
-        })?;
-        self.add_record(start.saturating_add(len))
-    }
-
-    /// Adds the record that has been encoded behind the others, and that claims to end at `end`.
-    #[inline]
-    fn add_record(&mut self, end: usize) -> Result<(), Error> {
-        let full = Error::too_small(end - self.len);
-        if end > self.limit {
-            core::hint::cold_path();
-            if end > self.buf.len() {
-                return Err(Error::new(ErrorKind::Length, 0));
-            } else if self.count > 0 {
-                return Err(full);
+        let free = self.buf.get_mut(start..).ok_or(Error::too_small(start - self.len))?;
+        let (len, is_written) = match datum.encode_into(free) {
+            Ok(len) if len > free.len() => return Err(Error::new(ErrorKind::Length, 0)),
+            Ok(len) => (len, true),
+            Err(error) => (error.needed().ok_or(error)?, false),
+        };
+        let end = start.saturating_add(len);
+        match self.count.checked_add(1) {
+            // Only the first record may go beyond the limit.
+            Some(count) if is_written && (end <= self.limit || count == 1) => {
+                (self.len, self.count) = (end, count);
+                Ok(())
             }
+            _ => Err(Error::too_small(end - self.len)),
         }
-        (self.len, self.count) = (end, self.count.checked_add(1).ok_or(full)?);
-        Ok(())
     }
 
     /// Whether the record that [`push`](Self::push) refused with `error` may fit once the block

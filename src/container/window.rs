@@ -43,8 +43,9 @@ impl<'a> Window<'a> {
         if self.is_summing {
             self.crc = crc32(self.crc, bytes);
         }
-        let from = bytes.get(self.skip.saturating_sub(self.total)..);
-        let to = self.out.get_mut(self.total.saturating_sub(self.skip)..);
+        let first_kept = self.total.max(self.skip);
+        let from = bytes.get(first_kept - self.total..);
+        let to = self.out.get_mut(first_kept - self.skip..);
         if let (Some(from), Some(to)) = (from, to) {
             if cfg!(fast) {
                 raw::copy_long(to, from);
@@ -105,7 +106,6 @@ pub(super) fn padding(others: usize, len: usize) -> usize {
 }
 
 /// How many bytes a length takes. `wire::size` would link 64-bit arithmetic and a division.
-#[inline(never)]
 fn len_of_len(len: usize) -> usize {
     let mut size = 0;
     varint::emit_len(len, |_| size += 1);

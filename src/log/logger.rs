@@ -57,7 +57,8 @@ impl<S: Storage, C: Compressor> Logger<'_, S, C> {
         if self.machine.push_quickly(record) { Ok(()) } else { self.append_in_any_case(record) }
     }
 
-    #[cfg_attr(fast, cold, inline(never))]
+    #[cold]
+    #[inline(never)]
     fn append_in_any_case<D: Datum + ?Sized>(
         &mut self,
         record: &D,

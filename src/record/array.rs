@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::codec::{Form, Plain, Step, Value, ValueReader, ValueWriter, read_front};
-use super::containers::{write_block, write_items};
+use super::containers::{BLOCK, write_block, write_items};
 use crate::ErrorKind;
 use crate::wire::{MAX_LEN, read};
 
@@ -58,7 +58,7 @@ impl<'a, T, F> Array<'a, T, F> {
 
 impl<'a, T: Value<'a> + Clone, G: Form> Value<'a> for Array<'a, T, G> {
     const HAS_FIELDS: bool = T::HAS_FIELDS;
-    const RESERVED: usize = 1;
+    const RESERVED: usize = BLOCK;
 
     #[inline]
     fn blank() -> Self {

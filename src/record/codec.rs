@@ -37,6 +37,9 @@ pub trait Value<'a>: Sized {
     /// Whether it is or holds a record or a union, which may place an error at one of its members.
     const HAS_FIELDS: bool = false;
 
+    /// Whether it is `u8`, of which a `Vec` can be `bytes` and an array a `fixed`.
+    const IS_BYTE: bool = false;
+
     /// How many branches it adds to a union. Avro's unions do not nest, so an `Option` of a union
     /// is one union with all the branches.
     const BRANCH_COUNT: u32 = 1;
@@ -49,6 +52,15 @@ pub trait Value<'a>: Sized {
     /// Any value that is cheap to make, to be decoded over. Numbers are 1, since a run of zeros
     /// would become a call to `memset`.
     fn blank() -> Self;
+
+    /// A blank Rust array of it. Numbers use zeros, since at opt-level `s` any other value takes a loop.
+    #[inline(always)]
+    fn blank_array<const N: usize>() -> [Self; N] {
+        core::array::from_fn(
+            #[inline(always)]
+            |_| Self::blank(),
+        )
+    }
 
     /// Encodes the value.
     fn write<F: Form>(&self, out: &mut impl ValueWriter) -> Step;
@@ -188,15 +200,21 @@ pub fn encode<'a, 'b>(value: &impl Value<'a>, mut buf: &'b mut [u8]) -> Result<&
 #[cfg_attr(fast, cold, inline(never))]
 #[cfg_attr(not(fast), inline(always))]
 fn encode_exactly<'a, 'b>(value: &impl Value<'a>, buf: &'b mut [u8]) -> Result<&'b [u8], Error> {
-    let mut out = Writer::new(buf);
-    let step = out.value::<Plain, _>(value);
-    out.finish(step)
+    Writer::fill(
+        buf,
+        #[inline(always)]
+        |out| out.value::<Plain, _>(value),
+    )
 }
 
 /// [`Record::encode_quickly`].
 #[inline(always)]
-pub fn quick_pass_alone<'a>(value: &impl Value<'a>, buf: &mut [u8]) -> Option<usize> {
-    if QUICK_PASS { encode_quickly(value, buf).ok().map(<[u8]>::len) } else { None }
+pub fn first_pass_alone<'a, T>(value: &T, buf: &mut [u8]) -> Option<usize>
+where
+    T: Record<'a> + Value<'a>,
+{
+    let datum = if QUICK_PASS { encode_quickly(value, buf).ok() } else { value.encode(buf).ok() };
+    datum.map(<[u8]>::len)
 }
 
 /// Whether the quick pass is tried before the exact one. It is worth its flash only to a user who
@@ -218,8 +236,11 @@ fn exact_pass<T>(pass: impl FnOnce() -> T) -> T {
 pub fn encoded_size<'a>(value: &impl Record<'a>) -> Result<usize, Error> {
     let Err(error) = value.encode(&mut []) else { return Ok(0) };
     match error.needed() {
-        // An error counts no further than this, so the true size is not known.
-        Some(size) if size as u32 == u32::MAX => Err(Error::new(ErrorKind::Length, size)),
+        // An error counts no further than a `u32`, and the writer no further than an `isize`. So the
+        // true size is not known.
+        Some(size) if size as u32 == u32::MAX || size > isize::MAX as usize => {
+            Err(Error::new(ErrorKind::Length, size))
+        }
         size => size.ok_or(error),
     }
 }
@@ -254,7 +275,7 @@ pub(super) fn read_front<'a, F: Form>(
     exact_pass(move || {
         let mut input = Reader::new(bytes);
         let step = input.generated::<F>(value);
-        input.settle(step, bytes).map(|()| input.rest())
+        input.settle(step).map(|()| input.rest())
     })
 }
 
@@ -290,7 +311,7 @@ fn decode_exactly<'a, T: Value<'a>>(result: &mut Result<T, Error>, bytes: &'a [u
     let Ok(value) = result else { return };
     let mut input = Reader::new(bytes);
     let step = input.generated::<Plain>(value);
-    if let Err(error) = input.finish(step, bytes) {
+    if let Err(error) = input.finish(step) {
         *result = Err(error);
     }
 }
@@ -335,7 +356,7 @@ pub fn decode_into<'a>(value: &mut impl Value<'a>, bytes: &'a [u8]) -> Result<()
     exact_pass(move || {
         let mut input = Reader::new(bytes);
         let step = input.generated::<Plain>(value);
-        input.finish(step, bytes)
+        input.finish(step)
     })
 }
 
@@ -345,9 +366,7 @@ pub fn encode_with(
     buf: &mut [u8],
     write: impl FnOnce(&mut Writer<'_>) -> Step,
 ) -> Result<usize, Error> {
-    let mut out = Writer::new(buf);
-    let step = write(&mut out);
-    out.finish(step).map(<[u8]>::len)
+    Writer::fill(buf, write).map(<[u8]>::len)
 }
 
 /// Decodes the values that fill `bytes` with `read`.
@@ -358,7 +377,7 @@ pub fn decode_with<'a>(
 ) -> Result<(), Error> {
     let mut input = Reader::new(bytes);
     let step = read(&mut input);
-    input.finish(step, bytes)
+    input.finish(step)
 }
 
 /// A field's default, from its encoding.

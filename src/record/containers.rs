@@ -9,6 +9,8 @@ use crate::wire::{MAX_LEN, raw};
 
 /// An array of a fixed length up to this, such as the axes of a sensor, may be unrolled.
 const SHORT: usize = 4;
+/// The room that must be reserved for [`write_block`]: a byte for the count, and one for the end.
+pub(super) const BLOCK: usize = 2;
 
 impl<'a, T: Value<'a>> Value<'a> for Option<T> {
     const HAS_FIELDS: bool = T::HAS_FIELDS;
@@ -41,7 +43,7 @@ impl<'a, T: Value<'a>> Value<'a> for Option<T> {
 
 impl<'a, T: Value<'a>, const N: usize> Value<'a> for Vec<T, N> {
     const HAS_FIELDS: bool = T::HAS_FIELDS;
-    const RESERVED: usize = 1;
+    const RESERVED: usize = if T::IS_BYTE { 1 } else { BLOCK };
 
     #[inline]
     fn blank() -> Self {
@@ -62,13 +64,17 @@ impl<'a, T: Value<'a>, const N: usize> Value<'a> for Vec<T, N> {
 impl<'a, T: Value<'a>, const N: usize> Value<'a> for [T; N] {
     const EMPTY: bool = N == 0;
     const HAS_FIELDS: bool = T::HAS_FIELDS;
+    // This is the room for `write_exactly`. Bytes make sure of their own.
+    const RESERVED: usize = match N {
+        _ if T::IS_BYTE => 0,
+        0 => 1,
+        1..=SHORT => N * T::RESERVED + BLOCK,
+        _ => BLOCK,
+    };
 
     #[inline]
     fn blank() -> Self {
-        core::array::from_fn(
-            #[inline(always)]
-            |_| T::blank(),
-        )
+        T::blank_array()
     }
 
     #[inline(always)]
@@ -89,9 +95,8 @@ pub(super) fn read_exactly<'a, F: Form, T: Value<'a>>(
     input: &mut impl ValueReader<'a>,
 ) -> Step {
     let is_short = items.len() <= SHORT;
-    read_blocks_into(
+    input.blocks_into(
         items,
-        input,
         #[inline(always)]
         |input, block| {
             for item in block {
@@ -105,21 +110,6 @@ pub(super) fn read_exactly<'a, F: Form, T: Value<'a>>(
     )
 }
 
-/// Reads an array that has as many items as `items`. `read` fills the part that each block has.
-#[inline(always)]
-pub(super) fn read_blocks_into<'a, T: Value<'a>, R: ValueReader<'a>>(
-    mut items: &mut [T],
-    input: &mut R,
-    read: impl Fn(&mut R, &mut [T]) -> Step,
-) -> Step {
-    input.blocks_of_len::<T>(
-        items.len(),
-        #[inline(always)]
-        |input, count| read(input, items.split_off_mut(..count).ok_or(ErrorKind::Bound)?),
-    )?;
-    if items.is_empty() { Ok(()) } else { Err(ErrorKind::TooFew) }
-}
-
 /// Writes an array whose length is fixed.
 #[inline(always)]
 pub(super) fn write_exactly<'a, F: Form, T: Value<'a>>(
@@ -127,10 +117,8 @@ pub(super) fn write_exactly<'a, F: Form, T: Value<'a>>(
     out: &mut impl ValueWriter,
 ) -> Step {
     if items.len() > SHORT {
-        out.reserve(1)?;
         return T::write_vec::<F>(items, out);
     }
-    out.reserve(items.len() * T::RESERVED + 1 + usize::from(!items.is_empty()))?;
     if !items.is_empty() {
         out.index(items.len())?;
     }
@@ -156,8 +144,7 @@ pub(super) fn write_block<T, W: ValueWriter>(
 ) -> Step {
     if count != 0 {
         check_len::<T>(count)?;
-        out.reserve(1)?;
-        out.index(count)?;
+        out.count(count)?;
         items(out)?;
     }
     out.index(0)
@@ -181,11 +168,10 @@ pub(super) fn read_items<'a, F: Form, T: Value<'a>>(
     items: &mut VecView<T>,
     input: &mut impl ValueReader<'a>,
 ) -> Step {
-    items.clear();
-    input.blocks::<T>(
-        items.capacity(),
+    input.blocks_onto(
+        items,
         #[inline(always)]
-        |input, count| {
+        |input, items, count| {
             raw::extend(
                 items,
                 count,
@@ -221,7 +207,7 @@ impl<'a, K: Value<'a>, V: Value<'a>> Value<'a> for (K, V) {
 }
 
 impl<'a, K: Value<'a> + Eq, V: Value<'a>, const N: usize> Value<'a> for LinearMap<K, V, N> {
-    const RESERVED: usize = 1;
+    const RESERVED: usize = BLOCK;
     const HAS_FIELDS: bool = V::HAS_FIELDS;
 
     #[inline]

@@ -268,7 +268,7 @@ macro_rules! record_methods {
 
         #[inline(always)]
         fn encode_quickly(&self, buf: &mut [u8]) -> ::core::option::Option<usize> {
-            $crate::record::codec::quick_pass_alone(self, buf)
+            $crate::record::codec::first_pass_alone(self, buf)
         }
 
         #[inline]

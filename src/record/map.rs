@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::codec::{Form, Plain, Step, Value, ValueReader, ValueWriter};
+use super::containers::BLOCK;
 use super::{Array, Iter};
 
 /// A map with no `maxItems`: its entries in order, held as an [`Array`] holds its items.
@@ -52,7 +53,7 @@ where
     (K, V): Value<'a> + Clone,
 {
     const HAS_FIELDS: bool = <(K, V)>::HAS_FIELDS;
-    const RESERVED: usize = 1;
+    const RESERVED: usize = BLOCK;
 
     #[inline]
     fn blank() -> Self {

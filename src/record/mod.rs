@@ -119,8 +119,8 @@ pub trait Record<'a>: Sized {
     /// Encodes into the front of `buf`, and returns that part.
     fn encode<'b>(&self, buf: &'b mut [u8]) -> Result<&'b [u8], Error>;
 
-    /// Runs only the quick pass of [`encode`](Self::encode), inlined into the caller, and returns
-    /// the datum's length. `None` says that the pass gave up, or that this build has none.
+    /// Runs only the first pass of [`encode`](Self::encode), and returns the datum's length. A quick
+    /// pass is inlined into the caller. After `None`, only `encode` can say whether there is an error.
     #[doc(hidden)]
     #[inline]
     fn encode_quickly(&self, _buf: &mut [u8]) -> Option<usize> {

@@ -12,6 +12,8 @@
 //!
 //! So every error comes from the exact pass, and is the same at every opt-level.
 
+use heapless::vec::VecView;
+
 use super::codec::{Form, Place, Step, Value};
 use super::logical::Fixed;
 use super::scalars::Integer;
@@ -35,8 +37,14 @@ pub trait ValueWriter: Sized {
     /// A `double`.
     fn double(&mut self, value: &f64) -> Step;
 
-    /// An index, a length or a count, for which one byte is reserved.
+    /// An index or a count that the optimiser can tell the size of. One byte is reserved for it.
     fn index(&mut self, index: usize) -> Step;
+
+    /// A length or a count of any size. One byte is reserved for it.
+    #[inline(always)]
+    fn count(&mut self, count: usize) -> Step {
+        self.index(count)
+    }
 
     /// The next `len` bytes of the buffer, for the caller to fill. `None` if they are only counted.
     fn space(&mut self, len: usize) -> Result<Option<&mut [u8]>, ErrorKind>;
@@ -118,16 +126,27 @@ pub trait ValueReader<'a>: Sized {
         items: impl FnMut(&mut Self, usize) -> Step,
     ) -> Step;
 
-    /// [`blocks`](Self::blocks) for an array that should have `len` items. The caller checks that
-    /// it has no fewer.
+    /// An array that replaces `items`. `read` appends each block, given its count.
     #[inline(always)]
-    fn blocks_of_len<T: Value<'a>>(
+    fn blocks_onto<T: Value<'a>>(
         &mut self,
-        len: usize,
-        items: impl FnMut(&mut Self, usize) -> Step,
+        items: &mut VecView<T>,
+        read: impl Fn(&mut Self, &mut VecView<T>, usize) -> Step,
     ) -> Step {
-        self.blocks::<T>(len, items)
+        items.clear();
+        self.blocks::<T>(
+            items.capacity(),
+            #[inline(always)]
+            |input, count| read(input, items, count),
+        )
     }
+
+    /// An array that has as many items as `items`. `read` fills the part that each block has.
+    fn blocks_into<T: Value<'a>>(
+        &mut self,
+        items: &mut [T],
+        read: impl Fn(&mut Self, &mut [T]) -> Step,
+    ) -> Step;
 
     /// A part of a larger value.
     fn part<F: Form, T: Value<'a>>(&mut self, value: &mut T) -> Step;

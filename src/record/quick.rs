@@ -8,10 +8,8 @@ use super::passes::{ValueReader, ValueWriter};
 use super::scalars::{Integer, convert};
 use crate::ErrorKind;
 use crate::wire::raw::{self, Float, QuickInput, QuickOutput};
-use crate::wire::varint;
+use crate::wire::varint::{self, ONE_BYTE};
 
-/// Numbers below this take one byte.
-const ONE_BYTE: usize = 64;
 /// The bits of a length or a count, which is an `int` and not negative.
 const LEN_BITS: u32 = 31;
 const GIVE_UP: ErrorKind = ErrorKind::Mismatch;
@@ -40,12 +38,6 @@ pub fn decode<'a, F: Form>(value: &mut impl Value<'a>, bytes: &'a [u8]) -> Optio
     Some(input.rest())
 }
 
-/// How many bits of an integer can be in use, if it fits both `T` and its Avro type.
-const fn width<T: Integer>(is_long: bool) -> u32 {
-    let avro = if is_long { i64::BITS } else { i32::BITS } - !T::SIGNED as u32;
-    if T::BITS < avro { T::BITS } else { avro }
-}
-
 impl ValueWriter for QuickOutput<'_> {
     #[inline]
     fn reserve(&mut self, size: usize) -> Step {
@@ -60,7 +52,7 @@ impl ValueWriter for QuickOutput<'_> {
     #[inline(always)]
     fn integer<T: Integer>(&mut self, value: T, is_long: bool) -> Step {
         let number = if is_long { convert(value)? } else { i64::from(convert::<i32>(value)?) };
-        match (width::<T>(is_long), T::SIGNED) {
+        match (T::width(is_long), T::SIGNED) {
             (width @ ..=32, true) => self.signed(number as i32, width),
             (width @ ..=32, false) => self.unsigned(number as u32, width),
             _ => self.varint64(varint::zigzag64(number)),
@@ -74,7 +66,10 @@ impl ValueWriter for QuickOutput<'_> {
 
     #[inline]
     fn double(&mut self, value: &f64) -> Step {
-        self.array(value.to_le_bytes())
+        // As one number it would pass through the floating-point unit and the stack of a Cortex-M4.
+        let bits = value.to_bits();
+        self.array(raw::opaque(bits as u32).to_le_bytes())?;
+        self.array(raw::opaque((bits >> 32) as u32).to_le_bytes())
     }
 
     #[inline(always)]
@@ -175,7 +170,7 @@ impl<'a> ValueReader<'a> for QuickInput<'a> {
 
     #[inline(always)]
     fn integer<T: Integer>(&mut self, is_long: bool) -> Result<T, ErrorKind> {
-        Ok(T::truncate(match (width::<T>(is_long), T::SIGNED) {
+        Ok(T::truncate(match (T::width(is_long), T::SIGNED) {
             (width @ ..=32, true) => self.signed(width)?.into(),
             (width @ ..=32, false) => self.unsigned(width)?.into(),
             (_, true) => self.long()?,
@@ -221,16 +216,18 @@ impl<'a> ValueReader<'a> for QuickInput<'a> {
     }
 
     #[inline(always)]
-    fn blocks_of_len<T: Value<'a>>(
+    fn blocks_into<T: Value<'a>>(
         &mut self,
-        len: usize,
-        mut items: impl FnMut(&mut Self, usize) -> Step,
+        items: &mut [T],
+        read: impl Fn(&mut Self, &mut [T]) -> Step,
     ) -> Step {
-        if len == 0 || T::EMPTY {
-            return self.blocks::<T>(len, items);
+        if !items.is_empty() {
+            if T::EMPTY {
+                return Err(GIVE_UP);
+            }
+            expect(self, items.len())?;
+            read(self, items)?;
         }
-        expect(self, len)?;
-        items(self, len)?;
         expect(self, 0)
     }
 

@@ -3,6 +3,8 @@
 //! The code of each read exists once. On an error it notes the error and gives a blank value. A
 //! field then takes only a call and a store, and [`Reader::settle`] finds the error at the end.
 
+use heapless::vec::VecView;
+
 use super::codec::{Form, NO_NODE, Place, Step, Value};
 use super::passes::ValueReader;
 use super::scalars::Integer;
@@ -17,17 +19,14 @@ pub struct Reader<'a> {
     empty: u32,
     /// The innermost field that is being read.
     node: u32,
+    /// The address of the first byte, from which an error's offset is counted.
+    start: usize,
     /// The first error that was noted and not returned.
-    fault: Option<Fault>,
+    fault: Option<ErrorKind>,
     /// The node that `fault` is placed at. Apart from it, this can be set without a test.
     fault_node: u16,
-}
-
-#[derive(Clone, Copy)]
-struct Fault {
-    kind: ErrorKind,
-    /// How many bytes were left.
-    left: usize,
+    /// How many bytes had been read at `fault`.
+    fault_offset: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -40,41 +39,47 @@ impl<'a> Reader<'a> {
             rest: Input::new(bytes),
             empty: Self::MAX_EMPTY,
             node: NO_NODE.into(),
+            start: bytes.as_ptr().addr(),
             fault: None,
             fault_node: NO_NODE,
+            fault_offset: 0,
         }
     }
 
-    /// The result of reading a datum that must fill `bytes`.
+    /// The result of reading a datum that must fill the input.
     #[inline(always)]
-    pub(super) fn finish(&mut self, step: Step, bytes: &[u8]) -> Result<(), Error> {
-        if step.is_ok() {
-            self.end();
-        }
-        self.settle(step, bytes)
+    pub(super) fn finish(&mut self, step: Step) -> Result<(), Error> {
+        self.end(step);
+        self.outcome()
     }
 
     #[inline(never)]
-    fn end(&mut self) {
-        if !self.rest().is_empty() {
+    fn end(&mut self, mut step: Step) {
+        if step.is_ok() && !self.rest().is_empty() {
             self.node = NO_NODE.into();
-            self.note(ErrorKind::TrailingBytes);
+            step = Err(ErrorKind::TrailingBytes);
         }
+        self.or_blank(step);
     }
 
-    /// The result of reading from the front of `bytes`.
+    /// The result of reading from the front of the input.
     #[inline(always)]
-    pub(super) fn settle(&mut self, step: Step, bytes: &[u8]) -> Result<(), Error> {
+    pub(super) fn settle(&mut self, step: Step) -> Result<(), Error> {
         self.or_blank(step);
-        let Some(Fault { kind, left }) = self.fault else { return Ok(()) };
-        Err(Error::new(kind, bytes.len().wrapping_sub(left)).at(self.fault_node))
+        self.outcome()
+    }
+
+    #[inline(always)]
+    fn outcome(&self) -> Result<(), Error> {
+        let Some(kind) = self.fault else { return Ok(()) };
+        Err(Error::new(kind, self.fault_offset).at(self.fault_node))
     }
 
     #[inline(never)]
     fn note(&mut self, kind: ErrorKind) {
         if self.fault.is_none() {
-            self.fault = Some(Fault { kind, left: self.rest().len() });
-            self.fault_node = self.node as u16;
+            (self.fault, self.fault_node) = (Some(kind), self.node as u16);
+            self.fault_offset = self.rest().as_ptr().addr().wrapping_sub(self.start);
         }
     }
 
@@ -96,26 +101,50 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn int(&mut self) -> i32 {
-        let result = take::int(&mut self.rest);
+        let mut rest = self.rest;
+        let result = take::int(&mut rest);
+        self.rest = rest;
         self.or_blank(result)
     }
 
     #[inline(never)]
     fn long(&mut self) -> i64 {
-        let result = take::long(&mut self.rest);
+        let mut rest = self.rest;
+        let result = take::long(&mut rest);
+        self.rest = rest;
         self.or_blank(result)
     }
 
     /// Reads the count of the next block, which must be at most `room`.
     #[inline(never)]
     fn count(&mut self, room: usize) -> usize {
-        let count = match take::small(&mut self.rest) {
-            Some(count) => Ok(count.into()),
-            None => take::as_block(|| Ok(self.long())),
-        };
+        let mut rest = self.rest;
+        match take::small(&mut rest).map(usize::from) {
+            Some(count) if count <= room => {
+                self.rest = rest;
+                count
+            }
+            _ => self.any_count(room),
+        }
+    }
+
+    /// [`count`](Self::count) where it is large, negative or wrong.
+    #[cold]
+    #[inline(never)]
+    fn any_count(&mut self, room: usize) -> usize {
+        let count = take::as_block(|| Ok(self.long()));
         self.or_blank(
             count.and_then(|count| if count <= room { Ok(count) } else { Err(ErrorKind::Bound) }),
         )
+    }
+
+    /// Counts `count` items towards the limit, if they take no bytes.
+    #[inline(always)]
+    fn allow<T: Value<'a>>(&mut self, count: usize) -> Step {
+        if T::EMPTY {
+            self.empty = self.empty.checked_sub(count as u32).ok_or(ErrorKind::TooManyEmpty)?;
+        }
+        Ok(())
     }
 
     /// Reads `value`, and moves any error within it to `node`, whether returned or noted.
@@ -157,7 +186,7 @@ impl<'a> ValueReader<'a> for Reader<'a> {
 
     #[inline]
     fn check(&self) -> Step {
-        self.fault.map_or(Ok(()), |fault| Err(fault.kind))
+        self.fault.map_or(Ok(()), Err)
     }
 
     #[inline]
@@ -176,18 +205,18 @@ impl<'a> ValueReader<'a> for Reader<'a> {
     #[inline(always)]
     fn integer<T: Integer>(&mut self, is_long: bool) -> Result<T, ErrorKind> {
         let number = if is_long { self.long() } else { self.int().into() };
-        if T::try_from(number).is_err() {
-            self.note(ErrorKind::Range);
-        }
-        Ok(T::truncate(number))
+        Ok(self.or_blank(T::try_from(number).map_err(|_| ErrorKind::Range)))
     }
 
     #[inline]
     fn float<T: Float>(&mut self, value: &mut T) -> Step {
-        self.shared(move |input| {
-            raw::set_float(value, input.fixed(size_of::<T>())?);
-            Ok(())
-        })
+        // With the number as a result, the optimiser sees that the blank one is not needed.
+        *value = self.call(|input| {
+            let mut value = T::default();
+            raw::set_float(&mut value, input.fixed(size_of::<T>())?);
+            Ok(value)
+        });
+        Ok(())
     }
 
     #[inline]
@@ -215,13 +244,39 @@ impl<'a> ValueReader<'a> for Reader<'a> {
         mut items: impl FnMut(&mut Self, usize) -> Step,
     ) -> Step {
         while let count @ 1.. = self.count(room) {
-            if T::EMPTY {
-                self.empty = self.empty.checked_sub(count as u32).ok_or(ErrorKind::TooManyEmpty)?;
-            }
+            self.allow::<T>(count)?;
             room = room.wrapping_sub(count);
             items(self, count)?;
         }
         Ok(())
+    }
+
+    // The vector knows its room, so the loop needs no register for it.
+    #[inline(always)]
+    fn blocks_onto<T: Value<'a>>(
+        &mut self,
+        items: &mut VecView<T>,
+        read: impl Fn(&mut Self, &mut VecView<T>, usize) -> Step,
+    ) -> Step {
+        items.clear();
+        while let count @ 1.. = self.count(raw::spare(items).len()) {
+            self.allow::<T>(count)?;
+            read(self, items, count)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn blocks_into<T: Value<'a>>(
+        &mut self,
+        mut items: &mut [T],
+        read: impl Fn(&mut Self, &mut [T]) -> Step,
+    ) -> Step {
+        while let Some(block @ [_, ..]) = items.split_off_mut(..self.count(items.len())) {
+            self.allow::<T>(block.len())?;
+            read(self, block)?;
+        }
+        if items.is_empty() { Ok(()) } else { Err(ErrorKind::TooFew) }
     }
 
     #[inline(always)]

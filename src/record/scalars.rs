@@ -5,9 +5,7 @@ use heapless::string::StringView;
 use heapless::vec::VecView;
 
 use super::codec::{Form, Plain, Step, Value, ValueReader, ValueWriter};
-use super::containers::{
-    check_len, read_blocks_into, read_exactly, read_items, write_block, write_exactly, write_items,
-};
+use super::containers::{BLOCK, check_len, read_exactly, read_items, write_block, write_items};
 use crate::ErrorKind;
 use crate::wire::{raw, varint};
 
@@ -59,6 +57,11 @@ macro_rules! floats {
             }
 
             #[inline(always)]
+            fn blank_array<const N: usize>() -> [Self; N] {
+                [0.0; N]
+            }
+
+            #[inline(always)]
             fn write<F: Form>(&self, out: &mut impl ValueWriter) -> Step {
                 out.$name(self)
             }
@@ -82,8 +85,7 @@ macro_rules! floats {
             #[cfg(target_endian = "little")]
             #[inline(always)]
             fn read_vec<F: Form>(items: &mut VecView<Self>, input: &mut impl ValueReader<'a>) -> Step {
-                items.clear();
-                input.blocks::<Self>(items.capacity(), #[inline(always)] |input, count| {
+                input.blocks_onto(items, #[inline(always)] |input, items, count| {
                     raw::extend_floats(items, input.fixed(count.saturating_mul(size_of::<Self>()))?);
                     Ok(())
                 })
@@ -91,7 +93,7 @@ macro_rules! floats {
 
             #[inline(always)]
             fn read_array<F: Form>(items: &mut [Self], input: &mut impl ValueReader<'a>) -> Step {
-                read_blocks_into(items, input, #[inline(always)] |input, block| {
+                input.blocks_into(items, #[inline(always)] |input, block| {
                     let bytes = input.fixed(size_of_val(block))?.chunks_exact(size_of::<Self>());
                     block.iter_mut().zip(bytes).for_each(|(item, bytes)| raw::set_float(item, bytes));
                     Ok(())
@@ -114,6 +116,13 @@ pub trait Integer:
 
     /// The low bits of `number`.
     fn truncate(number: i64) -> Self;
+
+    /// How many bits can be in use, in a number that fits both this type and its Avro type.
+    #[inline(always)]
+    fn width(is_long: bool) -> u32 {
+        let avro = if is_long { i64::BITS } else { i32::BITS };
+        Self::BITS.min(avro - u32::from(!Self::SIGNED))
+    }
 }
 
 /// Each integer type, and whether its [`Plain`] form is a `long`.
@@ -139,6 +148,11 @@ macro_rules! integers {
             }
 
             #[inline(always)]
+            fn blank_array<const N: usize>() -> [Self; N] {
+                [0; N]
+            }
+
+            #[inline(always)]
             fn write<F: Form>(&self, out: &mut impl ValueWriter) -> Step {
                 out.integer(*self, F::LONG.unwrap_or($long))
             }
@@ -158,9 +172,15 @@ integers!(i8: false, i16: false, u16: false, i32: false, u32: true, i64: true, u
 
 // Unless its form says that they are integers, a `Vec` of these is `bytes` and an array a `fixed`.
 integers!(u8: false {
+    const IS_BYTE: bool = true;
+
     #[inline(always)]
     fn write_vec<F: Form>(items: &[u8], out: &mut impl ValueWriter) -> Step {
-        if F::LONG.is_none() { items.write::<Plain>(out) } else { write_items::<F, u8>(items, out) }
+        if F::LONG.is_none() {
+            return items.write::<Plain>(out);
+        }
+        out.reserve(BLOCK - <&[u8]>::RESERVED)?;
+        write_items::<F, u8>(items, out)
     }
 
     #[inline(always)]
@@ -171,7 +191,8 @@ integers!(u8: false {
     #[inline(always)]
     fn write_array<F: Form>(items: &[u8], out: &mut impl ValueWriter) -> Step {
         if F::LONG.is_some() {
-            return write_exactly::<F, u8>(items, out);
+            out.reserve(BLOCK)?;
+            return write_items::<F, u8>(items, out);
         }
         out.fixed(items)
     }

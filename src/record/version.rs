@@ -59,7 +59,7 @@ pub fn decode_resolved<'a, T: Record<'a> + Value<'a>>(
                     }
                     let mut input = Reader::new(bytes);
                     let step = value.read_field(index, &mut input);
-                    let step = input.settle(step, bytes);
+                    let step = input.settle(step);
                     let read = step.err().and_then(|error| bytes.get(error.offset()?..));
                     *bytes = read.unwrap_or(input.rest());
                     step.map_err(|error| error.kind())

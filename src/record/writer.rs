@@ -4,7 +4,7 @@ use super::codec::{Form, NO_NODE, Place, Step, Value};
 use super::passes::ValueWriter;
 use super::scalars::{Integer, convert};
 use crate::wire::raw::{self, Output};
-use crate::wire::varint;
+use crate::wire::varint::ONE_BYTE;
 use crate::{Error, ErrorKind};
 
 /// Fills a buffer with a datum. When the buffer is full it goes on counting, so that the error can
@@ -16,120 +16,120 @@ pub struct Writer<'b> {
 }
 
 impl<'b> Writer<'b> {
-    #[inline(never)]
-    pub(super) fn new(buf: &'b mut [u8]) -> Self {
-        Self { bytes: Output::new(buf), node: NO_NODE }
-    }
-
-    /// The datum.
-    #[inline(never)]
-    pub(super) fn finish(self, step: Step) -> Result<&'b [u8], Error> {
-        let (over, datum) = (self.bytes.over(), self.bytes.into_filled());
-        let end = datum.len().saturating_add(over);
-        match step {
-            Ok(()) if over == 0 => Ok(datum),
-            Ok(()) => Err(Error::too_small(end)),
-            Err(kind) => Err(Error::new(kind, end).at(self.node)),
-        }
+    /// Gives the datum that `write` writes to the front of `buf`.
+    #[inline(always)]
+    pub(super) fn fill(
+        buf: &'b mut [u8],
+        write: impl FnOnce(&mut Writer<'_>) -> Step,
+    ) -> Result<&'b [u8], Error> {
+        let start = buf.as_ptr();
+        let mut out = Writer { bytes: Output::new(buf), node: NO_NODE };
+        let step = write(&mut out);
+        let len = out.bytes.len_from(start);
+        step.map_err(|kind| Error::new(kind, len).at(out.node))?;
+        buf.get(..len).ok_or(Error::too_small(len))
     }
 
     /// Writes a value that is no field.
-    #[inline]
+    #[inline(always)]
     pub fn value<'a, F: Form, T: Value<'a>>(&mut self, value: &T) -> Step {
         self.part::<F, T>(value)
     }
 
     /// Writes branch `index` of a union.
-    #[inline]
+    #[inline(always)]
     pub fn branch<'a, F: Form>(&mut self, index: usize, value: &impl Value<'a>) -> Step {
         self.index(index)?;
         self.part::<F, _>(value)
     }
 
-    /// A generated type's code is here once, wherever the type is used.
-    fn generated<'a, F: Form>(&mut self, value: &impl Value<'a>) -> Step {
-        value.write::<F>(self)
-    }
-
-    // These cannot fail, so a field takes only a load and a call.
-
-    #[inline(never)]
-    fn put_int(&mut self, value: i32) {
-        self.bytes.varint32(varint::zigzag32(value));
-    }
-
-    #[inline(never)]
-    fn put_long(&mut self, value: i64) {
-        self.bytes.varint64(varint::zigzag64(value));
-    }
-
-    #[inline(never)]
-    fn put_float(&mut self, value: &f32) {
-        self.bytes.array(value.to_le_bytes());
-    }
-
-    #[inline(never)]
-    fn put_double(&mut self, value: &f64) {
-        self.bytes.array(value.to_le_bytes());
-    }
-
-    #[inline(never)]
-    fn put_bytes(&mut self, bytes: &[u8]) {
-        self.bytes.varint32((bytes.len() as u32) << 1);
-        if let Some(space) = self.bytes.take(bytes.len()) {
-            raw::copy(space, bytes);
+    /// A generated type's code is here once, wherever the type is used. An error goes to `failure`,
+    /// which leaves the registers of the result to the cursor.
+    fn generated<'a, F: Form>(
+        bytes: Output<'b>,
+        value: &impl Value<'a>,
+        failure: &mut Option<(ErrorKind, u16)>,
+    ) -> Output<'b> {
+        let mut out = Self { bytes, node: NO_NODE };
+        if let Err(kind) = value.write::<F>(&mut out) {
+            *failure = Some((kind, out.node));
         }
+        out.bytes
     }
 }
 
+#[inline(always)]
+fn put_byte(out: &mut Output<'_>, byte: u8) {
+    out.array([byte]);
+}
+
+#[inline(always)]
+fn put_bytes(out: &mut Output<'_>, bytes: &[u8]) {
+    out.call(bytes.len() as i32, Output::signed);
+    if let Some(space) = out.take(bytes.len()) {
+        raw::copy(space, bytes);
+    }
+}
+
+// Each write is a shared function that cannot fail, so a field takes only a load and a call.
 impl ValueWriter for Writer<'_> {
-    #[inline]
+    #[inline(always)]
     fn reserve(&mut self, _: usize) -> Step {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn boolean(&mut self, value: bool) -> Step {
-        self.bytes.varint32(value.into());
+        self.bytes.call(value.into(), put_byte);
         Ok(())
     }
 
     #[inline(always)]
     fn integer<T: Integer>(&mut self, value: T, is_long: bool) -> Step {
-        if is_long {
-            self.put_long(convert(value)?);
-        } else {
-            self.put_int(convert(value)?);
+        let number = if is_long { convert(value)? } else { i64::from(convert::<i32>(value)?) };
+        match (T::width(is_long), T::SIGNED) {
+            (..=32, true) => self.bytes.call(number as i32, Output::signed),
+            (..=32, false) => self.bytes.call(number as u32, Output::unsigned),
+            _ => self.bytes.call(number, Output::long),
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn float(&mut self, value: &f32) -> Step {
-        self.put_float(value);
+        self.bytes.call(value.to_bits(), |out, bits| out.array(bits.to_le_bytes()));
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn double(&mut self, value: &f64) -> Step {
-        self.put_double(value);
+        self.bytes.call(value.to_bits(), |out, bits| out.array(bits.to_le_bytes()));
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn index(&mut self, index: usize) -> Step {
-        self.bytes.varint32((index as u32) << 1);
+        if index >= ONE_BYTE {
+            return self.count(index);
+        }
+        self.bytes.call((index as u8) << 1, put_byte);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn count(&mut self, count: usize) -> Step {
+        self.bytes.call(count as i32, Output::signed);
+        Ok(())
+    }
+
+    #[inline(always)]
     fn space(&mut self, len: usize) -> Result<Option<&mut [u8]>, ErrorKind> {
         Ok(self.bytes.take(len))
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) -> Step {
-        self.put_bytes(bytes);
+        self.bytes.call(bytes, put_bytes);
         Ok(())
     }
 
@@ -144,7 +144,17 @@ impl ValueWriter for Writer<'_> {
 
     #[inline(always)]
     fn part<'a, F: Form, T: Value<'a>>(&mut self, value: &T) -> Step {
-        if T::GENERATED { self.generated::<F>(value) } else { value.write::<F>(self) }
+        if !T::GENERATED {
+            return value.write::<F>(self);
+        }
+        let mut failure = None;
+        self.bytes.lend(
+            #[inline(always)]
+            |bytes| Self::generated::<F>(bytes, value, &mut failure),
+        );
+        let Some((kind, node)) = failure else { return Ok(()) };
+        self.node = node;
+        Err(kind)
     }
 
     #[inline(always)]

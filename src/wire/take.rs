@@ -9,7 +9,7 @@ use crate::ErrorKind;
 #[inline]
 pub fn boolean(input: &mut Input<'_>) -> Result<bool, ErrorKind> {
     match input.next() {
-        Some(byte @ (0 | 1)) => Ok(byte == 1),
+        Some(byte @ (0 | 1)) => Ok(byte & 1 != 0),
         Some(_) => Err(ErrorKind::Boolean),
         None => Err(ErrorKind::Truncated),
     }
@@ -20,7 +20,7 @@ pub fn int(input: &mut Input<'_>) -> Result<i32, ErrorKind> {
     varint::signed(i32::BITS, || varint_byte(input))
 }
 
-#[cfg_attr(fast, inline(always))]
+#[inline(always)]
 pub fn long(input: &mut Input<'_>) -> Result<i64, ErrorKind> {
     varint::long(|| varint_byte(input))
 }

@@ -3,16 +3,24 @@
 //! The cursors in `raw` check their bounds once for a whole varint. They rely on what each function
 //! here says about the number of bytes that it takes or gives.
 
-use core::convert::Infallible;
-
 use super::raw::{keep_loop, opaque};
 use crate::ErrorKind;
 
 const GROUP_BITS: u32 = 28;
 /// The bit of a byte that says that another follows.
 pub(super) const MORE: u8 = 0x80;
+/// Numbers from 0 up to this one, without it, take one byte.
+pub(crate) const ONE_BYTE: usize = 64;
 /// The most bytes that a varint has.
 pub(super) const LONGEST: usize = 10;
+
+/// Repeats some statements four times. At opt-level `s` a loop would stay one, and shifting by a
+/// variable doubles the cost of each byte.
+macro_rules! four_times {
+    ($($body:tt)*) => {
+        $($body)* $($body)* $($body)* $($body)*
+    };
+}
 
 /// The most bytes of a varint of `width` bits.
 pub(crate) const fn most_bytes(width: u32) -> usize {
@@ -54,10 +62,15 @@ pub(super) fn emit32<E>(mut bits: u32, mut put: impl FnMut(u8) -> Result<(), E>)
 /// Gives `put` each byte of a length or a count, which an `int` must be able to hold.
 #[inline(always)]
 pub(crate) fn emit_len(len: usize, mut put: impl FnMut(u8)) {
-    let Ok(()) = emit32::<Infallible>((len as u32) << 1, |byte| {
-        put(byte);
-        Ok(())
-    });
+    let mut bits = (len as u32) << 1;
+    // Unlike `emit32`, this calls `put` in only one place, which takes less flash.
+    loop {
+        put(if bits < MORE.into() { bits as u8 } else { bits as u8 | MORE });
+        bits = opaque(bits >> 7);
+        if bits == 0 {
+            return;
+        }
+    }
 }
 
 /// [`emit32`] for `width` bits, in more flash and less time. Gives `put` at most [`most_bytes`].
@@ -67,9 +80,15 @@ pub(super) fn emit_unrolled<E>(
     mut width: u32,
     mut put: impl FnMut(u8) -> Result<(), E>,
 ) -> Result<(), E> {
-    while width > 7 && bits >= MORE.into() {
+    four_times! {
+        // On Arm this shift also says whether anything is left, which saves a comparison.
+        let rest = bits >> 7;
+        width = width.saturating_sub(7);
+        if width == 0 || rest == 0 {
+            return put(bits as u8);
+        }
         put(bits as u8 | MORE)?;
-        (bits, width) = (opaque(bits >> 7), width - 7);
+        bits = opaque(rest);
     }
     put(bits as u8)
 }
@@ -101,19 +120,19 @@ pub(super) fn emit64<E>(bits: u64, mut put: impl FnMut(u8) -> Result<(), E>) -> 
 /// Gives `put` groups of four bytes until the rest of `bits` fits a register, and returns that rest.
 #[inline(always)]
 pub(super) fn emit_groups<E>(
-    mut bits: u64,
+    bits: u64,
     put: &mut impl FnMut(u8) -> Result<(), E>,
 ) -> Result<u32, E> {
-    while bits >> 32 != 0 {
-        let low = bits as u32;
+    let (mut low, mut high) = (opaque(bits as u32), opaque((bits >> 32) as u32));
+    while high != 0 {
         put(low as u8 | MORE)?;
         put((low >> 7) as u8 | MORE)?;
         put((low >> 14) as u8 | MORE)?;
         put((low >> 21) as u8 | MORE)?;
-        bits >>= GROUP_BITS;
+        (low, high) = (low >> GROUP_BITS | high << (32 - GROUP_BITS), high >> GROUP_BITS);
         keep_loop();
     }
-    Ok(bits as u32)
+    Ok(low)
 }
 
 /// Gives the next byte of the input. The functions below stop calling it at the first byte that has
@@ -160,14 +179,6 @@ pub(super) fn unsigned(width: u32, mut next: impl NextByte) -> Result<u32, Error
     }
 }
 
-/// Repeats some statements three times. At opt-level `s` a loop would stay one, and shifting by a
-/// variable doubles the cost of each byte.
-macro_rules! thrice {
-    ($($body:tt)*) => {
-        $($body)* $($body)* $($body)*
-    };
-}
-
 /// Appends the rest of a varint to its first `shift` bits. More than `width` bits are an error.
 #[inline(always)]
 fn later_bytes(
@@ -176,8 +187,8 @@ fn later_bytes(
     width: u32,
     mut next: impl NextByte,
 ) -> Result<u32, ErrorKind> {
-    // At most three bytes lie between the first and the last of 32 bits.
-    thrice! {
+    // At most four bytes lie between the first and the last of 32 bits.
+    four_times! {
         if shift + 7 < width.min(u32::BITS) {
             let byte = next()?;
             bits = append(bits, byte, shift);
@@ -217,43 +228,18 @@ const fn join(low: u32, high: u32) -> i64 {
 /// The low and the high 32 bits of a varint.
 #[inline(always)]
 fn halves(mut next: impl NextByte) -> Result<(u32, u32), ErrorKind> {
-    group(
-        &mut next,
-        |low| (low, 0),
-        #[inline(always)]
-        |first, next| {
-            let join = |second: u32| (append(first, second, GROUP_BITS), second >> 4);
-            group(
-                next,
-                join,
-                #[inline(always)]
-                |second, next| {
-                    let (low, high) = join(second);
-                    Ok((low, later_bytes(high, 24, u32::BITS, next)?))
-                },
-            )
-        },
-    )
-}
-
-/// Reads up to four bytes. Their bits go to `end` if the varint ends there, and else to `go_on`,
-/// with the last [`MORE`] still in them.
-#[inline(always)]
-fn group<N: NextByte, T>(
-    next: &mut N,
-    end: impl FnOnce(u32) -> T,
-    go_on: impl FnOnce(u32, &mut N) -> Result<T, ErrorKind>,
-) -> Result<T, ErrorKind> {
     let mut byte = next()?;
-    let (mut bits, mut shift) = (byte, 0);
-    thrice! {
+    let (mut low, mut shift) = (byte, 0);
+    four_times! {
         if byte < MORE.into() {
-            return Ok(end(bits));
+            return Ok((low, 0));
         }
         (byte, shift) = (next()?, shift + 7);
-        bits = append(bits, byte, shift);
+        low = append(low, byte, shift);
     }
-    if byte < MORE.into() { Ok(end(bits)) } else { go_on(bits, next) }
+    // The fifth byte has four bits of the low half, and three of the high one.
+    let high = opaque(byte >> 4);
+    Ok((low, if byte < MORE.into() { high } else { later_bytes(high, 3, u32::BITS, next)? }))
 }
 
 /// Puts the byte `next` at `shift`, in place of the [`MORE`] that `bits` has there.

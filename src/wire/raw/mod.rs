@@ -179,7 +179,7 @@ pub(crate) fn in_place<'a, T>(
 ///
 /// # Safety
 /// It is whole, aligned 32-bit words with no padding, and any bytes are a value of it.
-pub unsafe trait Float: Copy {}
+pub unsafe trait Float: Copy + Default {}
 
 // SAFETY: true of both, but for the alignment on 16-bit processors, where no word is read.
 unsafe impl Float for f32 {}

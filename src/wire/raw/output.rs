@@ -1,127 +1,169 @@
-//! A cursor that fills a buffer.
+//! A cursor that fills a buffer, and is small enough to be passed and returned in registers.
 
 use core::hint::cold_path;
 use core::marker::PhantomData;
 
-use super::push;
-use crate::wire::varint::{self, LONGEST};
+use super::{opaque_address, push};
+use crate::wire::varint::{self, LONGEST, MORE, most_bytes};
 
 /// Fills a buffer. Once that is full it only counts, so that an error can say what is needed.
 pub(crate) struct Output<'b> {
-    start: *const u8,
-    /// From here up to `end` is ours to write.
+    /// Where the next byte belongs. It goes on past `end`, and may wrap around, but it stops before
+    /// [`room`](Self::room) would overflow.
     at: *mut u8,
-    /// While `at` is below this address, more than [`LONGEST`] bytes are free.
-    roomy: usize,
-    end: usize,
-    over: usize,
+    end: *const u8,
     buffer: PhantomData<&'b mut [u8]>,
 }
 
 impl<'b> Output<'b> {
-    #[inline]
+    #[inline(always)]
     pub fn new(buffer: &'b mut [u8]) -> Self {
         let range = buffer.as_mut_ptr_range();
-        let (at, end) = (range.start, range.end.addr());
-        Self {
-            start: at,
-            at,
-            roomy: end.saturating_sub(LONGEST),
-            end,
-            over: 0,
-            buffer: PhantomData,
+        Self { at: range.start, end: range.end, buffer: PhantomData }
+    }
+
+    /// How many bytes have been written or counted, if the buffer starts at `start`.
+    #[inline(always)]
+    pub fn len_from(&self, start: *const u8) -> usize {
+        self.at.addr().wrapping_sub(start.addr())
+    }
+
+    /// Lends the cursor by value. A call that took a reference would keep it in memory.
+    #[inline(always)]
+    pub fn lend(&mut self, write: impl FnOnce(Self) -> Self) {
+        *self = write(core::mem::replace(self, Self::new(&mut [])));
+    }
+
+    /// Runs `write` as a function of its own, which all its callers share.
+    #[inline(always)]
+    pub fn call<T>(&mut self, value: T, write: impl FnOnce(&mut Self, T)) {
+        #[inline(never)]
+        fn apart<O, T>(mut out: O, value: T, write: impl FnOnce(&mut O, T)) -> O {
+            write(&mut out, value);
+            out
         }
+
+        self.lend(
+            #[inline(always)]
+            |out| apart(out, value, write),
+        );
     }
 
-    /// The bytes so far.
-    #[inline]
-    pub fn into_filled(self) -> &'b [u8] {
-        // SAFETY: they are the front of the buffer, to which nothing writes any more.
-        unsafe { core::slice::from_raw_parts(self.start, self.at.addr() - self.start.addr()) }
+    /// [`call`](Self::call) for a buffer that is full, or nearly so.
+    #[inline(always)]
+    fn call_seldom<T>(&mut self, value: T, write: impl FnOnce(&mut Self, T)) {
+        cold_path();
+        self.call(value, write);
+        // If the call came last, it would become a jump, and the optimiser would then make the
+        // caller's stack frame on its usual path too.
+        self.end = opaque_address(self.end);
     }
 
-    #[inline]
-    fn room(&self) -> usize {
-        self.end.wrapping_sub(self.at.addr())
-    }
-
-    /// How many bytes did not fit.
-    #[inline]
-    pub fn over(&self) -> usize {
-        self.over
+    /// How many bytes are free or, if negative, how many did not fit.
+    #[inline(always)]
+    fn room(&self) -> isize {
+        self.end.addr().wrapping_sub(self.at.addr()) as isize
     }
 
     /// The next `len` bytes of the buffer, if it has them.
     #[inline(always)]
     pub fn take(&mut self, len: usize) -> Option<&mut [u8]> {
-        let (start, room) = (self.at, self.room());
-        if len > room {
-            cold_path();
-            self.overflow(len);
+        let (start, size) = (self.at, isize::try_from(len).unwrap_or(isize::MAX));
+        if self.room() < size {
+            self.call_seldom(size, Self::overflow);
             return None;
         }
         // SAFETY: these bytes are in the buffer, and are handed out only once.
         unsafe {
             core::hint::assert_unchecked(!start.is_null());
-            self.at = start.add(len);
-            Some(core::slice::from_raw_parts_mut(start, len))
+            self.at = start.offset(size);
+            Some(core::slice::from_raw_parts_mut(start, size as usize))
         }
     }
 
-    /// Counts `len` bytes, for which there is no room.
-    #[inline(never)]
-    fn overflow(&mut self, len: usize) {
-        self.over = self.over.saturating_add(len.wrapping_sub(self.room()));
-        self.at = self.at.wrapping_add(self.room());
+    /// Counts `size` bytes, for which there is no room.
+    #[inline(always)]
+    fn overflow(&mut self, size: isize) {
+        let room = self.room().saturating_sub(size);
+        self.at = self.at.with_addr(self.end.addr().wrapping_sub(room as usize));
     }
 
     /// A few bytes.
-    #[inline]
+    #[inline(always)]
     pub fn array<const N: usize>(&mut self, bytes: [u8; N]) {
         if let Some(front) = self.take(N).and_then(<[u8]>::first_chunk_mut) {
             *front = bytes;
         }
     }
 
-    /// A varint of these bits.
-    #[inline(never)]
-    pub fn varint32(&mut self, bits: u32) {
-        if self.at.addr() >= self.roomy {
-            return self.near_end(bits.into());
+    /// An `int`, or a `long` that fits one.
+    #[inline(always)]
+    pub fn signed(&mut self, value: i32) {
+        let bits = varint::zigzag32(value);
+        if self.room() < most_bytes(u32::BITS) as isize {
+            return self.call_seldom(bits.into(), Self::near_end);
         }
-        let mut at = self.at;
-        // SAFETY: there is room for the longest varint.
-        let Ok(()) = varint::emit32(bits, |byte| unsafe { push(&mut at, byte) });
-        self.at = at;
+        // SAFETY: there is room for the most that it writes, as there is in the two below.
+        let put = |byte| unsafe { push(&mut self.at, byte) };
+        let Ok(()) = varint::emit_unrolled(bits, u32::BITS, put);
     }
 
-    /// A varint of these bits.
-    #[inline]
-    pub fn varint64(&mut self, bits: u64) {
-        if self.at.addr() >= self.roomy {
-            return self.near_end(bits);
+    /// An `int` or a `long` that is not negative.
+    #[inline(always)]
+    pub fn unsigned(&mut self, value: u32) {
+        if self.room() < most_bytes(u32::BITS + 1) as isize {
+            return self.call_seldom(u64::from(value) << 1, Self::near_end);
         }
-        let mut at = self.at;
-        // SAFETY: there is room for the longest varint.
-        let Ok(()) = varint::emit64(bits, |byte| unsafe { push(&mut at, byte) });
-        self.at = at;
+        let put = |byte| unsafe { push(&mut self.at, byte) };
+        let Ok(()) = varint::emit_unsigned(value, u32::BITS, put);
     }
 
-    #[cold]
-    #[inline(never)]
+    /// Any `long`.
+    #[inline(always)]
+    pub fn long(&mut self, value: i64) {
+        let bits = varint::zigzag64(value);
+        if self.room() < LONGEST as isize {
+            return self.call_seldom(bits, Self::near_end);
+        }
+        let Ok(()) = varint::emit64(bits, |byte| unsafe { push(&mut self.at, byte) });
+    }
+
+    /// A varint of these bits, which may not fit.
+    #[inline(always)]
     fn near_end(&mut self, mut bits: u64) {
         loop {
-            let more = bits > 0x7f;
-            if self.room() == 0 {
-                self.over = self.over.saturating_add(1);
-            } else if let Some([byte]) = self.take(1) {
-                *byte = bits as u8 | u8::from(more) << 7;
-            }
+            let low = bits as u8;
             bits >>= 7;
-            if !more {
+            // `array` would count too, but by a call, and `encoded_size` counts every byte.
+            if self.room() > 0 {
+                self.array([if bits == 0 { low } else { low | MORE }]);
+            } else {
+                self.overflow(1);
+            }
+            if bits == 0 {
                 return;
             }
-            super::keep_loop();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_that_would_wrap_around_never_finds_room_again() {
+        let mut memory = [0; 32];
+        let start = memory.as_ptr();
+        let mut out = Output::new(&mut memory[..16]);
+        for len in [isize::MAX as usize, isize::MAX as usize, 2, usize::MAX, 0] {
+            assert_eq!(out.take(len), None);
+            out.array([1]);
+            out.signed(-1);
+            out.unsigned(1);
+            out.long(-1);
+        }
+        assert!(out.len_from(start) > isize::MAX as usize);
+        assert_eq!(memory, [0; 32]);
     }
 }
