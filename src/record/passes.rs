@@ -11,6 +11,9 @@
 //!   and the exact pass starts again from the first byte.
 //!
 //! So every error comes from the exact pass, and is the same at every opt-level.
+//!
+//! A debug build does not inline the exact pass's members into their record. Unoptimised, each
+//! would add its own temporaries to the record's stack frame.
 
 use heapless::vec::VecView;
 

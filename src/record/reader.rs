@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads `value`, and moves any error within it to `node`, whether returned or noted.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn as_a_whole<F: Form, T: Value<'a>>(&mut self, node: u16, value: &mut T) -> Step {
         let was_sound = self.fault.is_none();
         let step = self.part::<F, T>(value);
@@ -279,7 +279,7 @@ impl<'a> ValueReader<'a> for Reader<'a> {
         if items.is_empty() { Ok(()) } else { Err(ErrorKind::TooFew) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn part<F: Form, T: Value<'a>>(&mut self, value: &mut T) -> Step {
         if !T::GENERATED {
             return value.read::<F>(self);
@@ -290,7 +290,7 @@ impl<'a> ValueReader<'a> for Reader<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn member<F: Form, T: Value<'a>>(&mut self, place: Place, value: &mut T) -> Step {
         match place {
             Place::Outermost(node) if T::HAS_FIELDS => self.as_a_whole::<F, T>(node, value),

@@ -107,7 +107,7 @@ impl ValueWriter for Writer<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn index(&mut self, index: usize) -> Step {
         if index >= ONE_BYTE {
             return self.count(index);
@@ -142,7 +142,7 @@ impl ValueWriter for Writer<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn part<'a, F: Form, T: Value<'a>>(&mut self, value: &T) -> Step {
         if !T::GENERATED {
             return value.write::<F>(self);
@@ -157,7 +157,7 @@ impl ValueWriter for Writer<'_> {
         Err(kind)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn member<'a, F: Form, T: Value<'a>>(&mut self, place: Place, value: &T) -> Step {
         let step = self.part::<F, _>(value);
         if step.is_err() {
