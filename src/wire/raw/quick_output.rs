@@ -108,8 +108,7 @@ impl QuickOutput<'_> {
         Ok(())
     }
 
-    /// Calls `write` for each item, with `size` bytes reserved. Where the buffer has that much for
-    /// all the items, one check covers them.
+    /// Calls `write` for each item, with `size` bytes reserved. One check covers all the items.
     #[inline(always)]
     pub(crate) fn each<T>(
         &mut self,
@@ -120,21 +119,7 @@ impl QuickOutput<'_> {
         let total = items.len().wrapping_mul(size);
         let overflows = usize::MAX.checked_div(size).is_some_and(|most| items.len() > most);
         if overflows || total > self.spare_end().wrapping_sub(self.at.addr()) {
-            core::hint::cold_path();
-            if size <= 1 {
-                return Err(NO_ROOM);
-            }
-            // Numbers seldom take their most, so they may well fit.
-            for item in items {
-                self.reserve_more(size)?;
-                self.lend(
-                    size,
-                    #[inline(always)]
-                    |out| write(out, item),
-                )?;
-                keep_loop();
-            }
-            return Ok(());
+            return Err(NO_ROOM);
         }
         let mut end = self.spare_end().wrapping_sub(total);
         for item in items {
