@@ -125,11 +125,12 @@ pub(super) fn emit_groups<E>(
 ) -> Result<u32, E> {
     let (mut low, mut high) = (opaque(bits as u32), opaque((bits >> 32) as u32));
     while high != 0 {
-        put(low as u8 | MORE)?;
-        put((low >> 7) as u8 | MORE)?;
-        put((low >> 14) as u8 | MORE)?;
-        put((low >> 21) as u8 | MORE)?;
-        (low, high) = (low >> GROUP_BITS | high << (32 - GROUP_BITS), high >> GROUP_BITS);
+        four_times! {
+            put(low as u8 | MORE)?;
+            // Shifting in place takes fewer registers, and so less stack.
+            low = opaque(low >> 7);
+        }
+        (low, high) = (low | high << (32 - GROUP_BITS), high >> GROUP_BITS);
         keep_loop();
     }
     Ok(low)
