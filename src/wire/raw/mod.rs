@@ -1,7 +1,7 @@
 //! All the crate's `unsafe`, each part here because the benchmark shows the need.
 //!
-//! - [`Input`] and [`Output`] take fewer registers than slices. `Output` checks its room once for a
-//!   value, and not for each byte.
+//! - [`Input`] and [`Output`] advance one register where a slice needs two. `Output` checks its room
+//!   once for a value, and not for each byte.
 //! - [`QuickInput`] checks for its end once for a varint, and [`QuickOutput`] once for a record.
 //! - For ten bytes, `memcpy` and `str::from_utf8` each take longer than the rest of a small
 //!   record, and together they take more flash than four generated types.

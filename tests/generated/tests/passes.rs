@@ -2,7 +2,8 @@
 
 use std::fmt::Debug;
 
-use avrolet::record::codec::{self, Form, Int, Long, Value as Codec, ValueWriter};
+use avrolet::heapless;
+use avrolet::record::codec::{self, Form, Int, Long, Plain, Value as Codec, ValueWriter, Writer};
 use avrolet::wire::write;
 use avrolet_test_support::random::{Value, damage};
 use fastrand::Rng;
@@ -42,6 +43,7 @@ fn the_passes_agree_at_the_edges_of_every_integer() {
             let quick = codec::decode_quickly::<F>(&mut value, bytes).map(|_| value);
             assert_eq!(quick, codec::decode_default::<F, T>(bytes).ok(), "{number}");
             if let Some(value) = quick {
+                check_each_size(bytes, |out| out.value::<F, _>(&value));
                 let most = &mut vec![0; T::RESERVED];
                 assert_eq!(codec::encode_quickly(&InForm::<F, T>(value, None), most), Ok(bytes));
             }
@@ -54,6 +56,47 @@ fn the_passes_agree_at_the_edges_of_every_integer() {
         )*};
     }
     each!(i8, u8, i16, u16, i32, u32, i64, u64);
+}
+
+#[test]
+fn an_index_takes_a_second_byte_from_64_on() {
+    let cases: [(usize, &[u8]); 4] =
+        [(0, &[0]), (63, &[0x7e]), (64, &[0x80, 1]), (8192, &[0x80, 0x80, 1])];
+    for (index, bytes) in cases {
+        check_each_size(bytes, |out| out.branch::<Plain>(index, &()));
+    }
+}
+
+#[test]
+fn the_quick_pass_needs_no_more_room_than_an_array_can_take() {
+    fn check<F: Form, T: for<'a> Codec<'a>>(largest: T, bytes: &[u8]) {
+        check_each_size(bytes, |out| out.value::<F, _>(&largest));
+        let buf = &mut vec![0; bytes.len()];
+        assert_eq!(codec::encode_quickly(&InForm::<F, T>(largest, None), buf), Ok(bytes));
+    }
+    let (short, bytes) = ([i8::MIN; 2], [u8::MAX; 2]);
+    check::<Plain, _>([0i8; 0], &[0]);
+    check::<Plain, _>(short, &[4, 0xff, 1, 0xff, 1, 0]);
+    check::<Plain, _>([true; 5], &[10, 1, 1, 1, 1, 1, 0]);
+    check::<Plain, _>(heapless::Vec::<_, 2>::from(short), &[4, 0xff, 1, 0xff, 1, 0]);
+    check::<Plain, _>(bytes, &[0xff, 0xff]);
+    check::<Plain, _>(heapless::Vec::<_, 2>::from(bytes), &[4, 0xff, 0xff]);
+    check::<Int, _>(bytes, &[4, 0xfe, 3, 0xfe, 3, 0]);
+    check::<Int, _>(heapless::Vec::<_, 2>::from(bytes), &[4, 0xfe, 3, 0xfe, 3, 0]);
+}
+
+/// The exact pass writes `expected` to each buffer that can hold it, and gives its size otherwise.
+fn check_each_size(expected: &[u8], write: impl Fn(&mut Writer<'_>) -> codec::Step) {
+    for size in 0..expected.len() + 11 {
+        let mut memory = vec![0xa5; size + 16];
+        let result = codec::encode_with(&mut memory[..size], &write);
+        if size < expected.len() {
+            assert_eq!(result.map_err(|error| error.needed()), Err(Some(expected.len())));
+        } else {
+            assert_eq!(&memory[..result.unwrap()], expected);
+        }
+        assert!(memory[size.min(expected.len())..].iter().all(|&byte| byte == 0xa5));
+    }
 }
 
 /// A value that is always written in the form `F`.

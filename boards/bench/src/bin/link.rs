@@ -1,4 +1,4 @@
-//! Frames, beside postcard with its COBS and CRC-32. Both use the same table of 1 KiB.
+//! Frames, beside postcard 1.2 with its COBS and CRC-32. Both use the same table of 1 KiB.
 //!
 //! speed m4-3,m0-3,m4-s link.send beats postcard.send mean 1 each 1
 //! speed m4-3,m0-3,m4-s link.receive beats postcard.receive mean 1 each 1
