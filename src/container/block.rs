@@ -81,7 +81,10 @@ impl<'a> Block<'a> {
                 (self.len, self.count) = (end, count);
                 Ok(())
             }
-            _ => Err(Error::too_small(end - self.len)),
+            _ => {
+                core::hint::cold_path();
+                Err(Error::too_small(end - self.len))
+            }
         }
     }
 

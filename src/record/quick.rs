@@ -51,7 +51,7 @@ impl ValueWriter for QuickOutput<'_> {
 
     #[inline(always)]
     fn integer<T: Integer>(&mut self, value: T, is_long: bool) -> Step {
-        let number = if is_long { convert(value)? } else { i64::from(convert::<i32>(value)?) };
+        let number = value.widen(is_long)?;
         match (T::width(is_long), T::SIGNED) {
             (width @ ..=32, true) => self.signed(number as i32, width),
             (width @ ..=32, false) => self.unsigned(number as u32, width),

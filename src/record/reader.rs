@@ -101,16 +101,19 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn int(&mut self) -> i32 {
-        let mut rest = self.rest;
-        let result = take::int(&mut rest);
-        self.rest = rest;
-        self.or_blank(result)
+        self.varint(take::int)
     }
 
     #[inline(never)]
     fn long(&mut self) -> i64 {
+        self.varint(take::long)
+    }
+
+    /// Gives `take` a copy of the cursor, which is then stored once and not for each byte.
+    #[inline(always)]
+    fn varint<T: Default>(&mut self, take: fn(&mut Input<'a>) -> Result<T, ErrorKind>) -> T {
         let mut rest = self.rest;
-        let result = take::long(&mut rest);
+        let result = take(&mut rest);
         self.rest = rest;
         self.or_blank(result)
     }

@@ -117,6 +117,12 @@ pub trait Integer:
     /// The low bits of `number`.
     fn truncate(number: i64) -> Self;
 
+    /// The number, if it fits a `long` or, if not `is_long`, an `int`.
+    #[inline(always)]
+    fn widen(self, is_long: bool) -> Result<i64, ErrorKind> {
+        if is_long { convert(self) } else { convert::<i32>(self).map(i64::from) }
+    }
+
     /// How many bits can be in use, in a number that fits both this type and its Avro type.
     #[inline(always)]
     fn width(is_long: bool) -> u32 {

@@ -2,7 +2,7 @@
 
 use super::codec::{Form, NO_NODE, Place, Step, Value};
 use super::passes::ValueWriter;
-use super::scalars::{Integer, convert};
+use super::scalars::Integer;
 use crate::wire::raw::{self, Output};
 use crate::wire::varint::ONE_BYTE;
 use crate::{Error, ErrorKind};
@@ -86,7 +86,7 @@ impl ValueWriter for Writer<'_> {
 
     #[inline(always)]
     fn integer<T: Integer>(&mut self, value: T, is_long: bool) -> Step {
-        let number = if is_long { convert(value)? } else { i64::from(convert::<i32>(value)?) };
+        let number = value.widen(is_long)?;
         match (T::width(is_long), T::SIGNED) {
             (..=32, true) => self.bytes.call(number as i32, Output::signed),
             (..=32, false) => self.bytes.call(number as u32, Output::unsigned),

@@ -9,6 +9,7 @@ use crate::ErrorKind;
 #[inline]
 pub fn boolean(input: &mut Input<'_>) -> Result<bool, ErrorKind> {
     match input.next() {
+        // `byte == 1` takes more instructions on Arm.
         Some(byte @ (0 | 1)) => Ok(byte & 1 != 0),
         Some(_) => Err(ErrorKind::Boolean),
         None => Err(ErrorKind::Truncated),
